@@ -5,18 +5,16 @@ from typing import Any
 import hydra
 from omegaconf import DictConfig
 
-from catdiff.runner.config import run_command
+from catdiff.runner.jobs import launch, run_command
 
 
 @hydra.main(config_path="pkg://catdiff.conf", config_name="evaluate", version_base="1.3")
 def _job(config: DictConfig) -> Any:
-    from catdiff.runner import commands  # late, so that --help is quick
-
-    return run_command(commands.evaluate, config)
+    return run_command("evaluate", config)
 
 
 def main() -> None:
-    _job()
+    launch(_job)
 
 
 if __name__ == "__main__":

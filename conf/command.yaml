@@ -6,4 +6,4 @@ hydra:
     dir: multirun/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
   callbacks:
     guard_folder:
-      _target_: catdiff.runner.folders.GuardFolder
+      _target_: catdiff.runner.jobs.GuardFolder

@@ -2,11 +2,12 @@ defaults:
   - command
   - _self_
 
-samples: ??? # a .smi or .sdf file is scored as molecules, anything else as graphs
+samples: ???
 reference: ???
 train: null # adds novelty and the MMD ratio
 out: null # by default metrics.json in the output folder
 overwrite: false
+kind: null # graphs, molecules or sequences; by default as the suffix of samples suggests
 validity: null # planar or tree
 fcd: false
 
@@ -15,4 +16,6 @@ data:
   edge_attr: null
   directed: null
   smiles_column: null
+  column: null
+  tokens: characters
   max_nodes: 512

@@ -1,6 +1,6 @@
 """Groups examples of similar size under a budget, so that little of a batch is padding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,6 +32,15 @@ class Batching:
     def __post_init__(self) -> None:
         for key, value in vars(self).items():
             require_int(f"batch.{key}", value, 1)
+
+    def scaled(self, scale: int) -> "Batching":
+        require_int("batch.scale", scale, 1)
+        return replace(
+            self,
+            size=self.size * scale,
+            max_variables=self.max_variables * scale,
+            epoch_size=self.epoch_size * scale,
+        )
 
 
 def group(variables: np.ndarray, max_variables: int, max_examples: int) -> list[np.ndarray]:

@@ -1,6 +1,5 @@
 """Edge lists as CSV or TSV, with an optional column that says which graph a row belongs to."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import networkx as nx
 
 from ..diffusion.errors import InputError
 from .raw_graphs import ORIGIN, is_symmetric, undirect
-from .tables import HEAD, Row, column_key, find_column, format_rows, read_rows, unguard
+from .tables import HEAD, Row, column_key, find_column, format_rows, label_column, read_rows, typed
 
 _ENDS = [("source", "target"), ("src", "dst"), ("from", "to"), ("node1", "node2"), ("u", "v")]
 _GRAPH = ("graph", "graph_id")
@@ -21,20 +20,25 @@ RESERVED_COLUMNS = {column_key(name) for name in (*_ENDS[0], *_GRAPH, "directed"
 
 
 def read_edge_list(
-    path: Path, edge_attr: str | None, directed: bool | None, notes: list[str]
+    path: Path,
+    edge_attr: str | None,
+    directed: bool | None,
+    notes: list[str],
+    label: str | None = None,
 ) -> list[nx.Graph]:
     """The graphs of one file. `directed` is the user's word, for a file that has none."""
     header, rows, (source, target) = _find_header(path, read_rows(path), notes)
     group = find_column(path, header, _GRAPH)
     said, direction_column = _stated_direction(path, header, rows)
+    label_index, labels = label_column(path, header, rows, label) if label else (None, [])
     columns = {
         edge_attr if edge_attr and column_key(name) == column_key(edge_attr) else name: index
         for index, name in enumerate(header.cells)
-        if name and index not in (source, target, group, direction_column)
+        if name and index not in (source, target, group, direction_column, label_index)
     }
     if edge_attr:
         find_column(path, header, [edge_attr])  # refuses two columns of that name
-    values = {name: _typed([row.cell(i) for row in rows]) for name, i in columns.items()}
+    values = {name: typed([row.cell(i) for row in rows]) for name, i in columns.items()}
 
     graphs: dict[str, nx.MultiDiGraph] = {}
     for position, row in enumerate(rows):
@@ -47,6 +51,10 @@ def read_edge_list(
             raise InputError(f"{where}: the {'graph' if u else 'source'} cell is empty.")
         if name not in graphs:
             graphs[name] = nx.MultiDiGraph(**{ORIGIN: where})
+        if label and (value := labels[position]) is not None:
+            earlier = graphs[name].graph.setdefault(label, value)
+            if earlier != value:
+                raise InputError(f"{where}: one graph has the labels {earlier!r} and {value!r}.")
         if v:
             data = {attr: column[position] for attr, column in values.items()}
             graphs[name].add_edges_from([(u, v, data | {ORIGIN: where})])
@@ -113,16 +121,6 @@ def _is_directed(path: Path, graphs: list[nx.MultiDiGraph], notes: list[str]) ->
     if note not in notes:
         notes.append(note)
     return False
-
-
-def _typed(cells: list[str]) -> list[Any]:
-    """A column as numbers if all of it is numbers, else as text. An empty cell is `None`."""
-    filled = [cell for cell in cells if cell]
-    if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", cell) for cell in filled):
-        return [int(cell) if cell else None for cell in cells]
-    if all(re.fullmatch(r"-?(0|[1-9]\d*)?([.,]\d+)?(?<=\d)([eE][-+]?\d+)?", c) for c in filled):
-        return [float(cell.replace(",", ".")) if cell else None for cell in cells]
-    return [unguard(cell) or None for cell in cells]
 
 
 def format_edge_list(graphs: Sequence[nx.Graph], edge_attr: str | None, separator: str) -> str:

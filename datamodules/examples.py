@@ -18,10 +18,14 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True)
 class Examples:
-    """Encoded examples: their sizes, and a sparse matrix a field with a row for each example."""
+    """Encoded examples: their sizes, and a sparse matrix a field with a row for each example.
+
+    `labels` are codes, with NaN for an example that has none.
+    """
 
     sizes: np.ndarray
     fields: Mapping[str, sparse.csr_array]
+    labels: np.ndarray | None = None
 
     @classmethod
     def collect(cls, examples: Iterable[Example], names: Iterable[str]) -> "Examples":
@@ -43,12 +47,24 @@ class Examples:
             fields[name].sort_indices()
         return cls(np.array(sizes, dtype=np.int64), fields)
 
+    @classmethod
+    def end_to_end(cls, name: str, sizes: np.ndarray, values: np.ndarray) -> "Examples":
+        """Examples of one field, whose variables follow each other in `values`."""
+        ends = np.concatenate([[0], sizes.cumsum()])
+        positions = np.arange(len(values)) - np.repeat(ends[:-1], sizes)
+        shape = (len(sizes), sizes.max(initial=1))
+        matrix = sparse.csr_array((values.astype(np.int32), positions, ends), shape=shape)
+        matrix.eliminate_zeros()
+        return cls(sizes.astype(np.int64), {name: matrix})
+
     def __len__(self) -> int:
         return len(self.sizes)
 
     def select(self, rows: Sequence[int] | np.ndarray) -> "Examples":
         rows = np.asarray(rows, dtype=np.int64)
-        return Examples(self.sizes[rows], {name: m[rows] for name, m in self.fields.items()})
+        fields = {name: matrix[rows] for name, matrix in self.fields.items()}
+        labels = None if self.labels is None else self.labels[rows]
+        return Examples(self.sizes[rows], fields, labels)
 
     def dense(self, name: str, width: int) -> np.ndarray:
         """One field as `(examples, width)`, padded with class 0."""
@@ -60,4 +76,6 @@ class Examples:
         arrays = [self.sizes]
         for matrix in self.fields.values():
             arrays += [matrix.indptr, matrix.indices, matrix.data]
+        if self.labels is not None:  # in float32, since a mean's last digits depend on the machine
+            arrays.append(self.labels.astype(np.float32).view(np.int32))
         return hashlib.sha256(np.concatenate(arrays).astype("<i8").tobytes()).hexdigest()

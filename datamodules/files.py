@@ -1,16 +1,17 @@
 """Finding, reading and safely writing the user's files."""
 
 import gzip
+import io
 import os
 import uuid
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
-from ..diffusion.errors import InputError
-from .dataset import SPLITS, abridge
+from ..diffusion.errors import InputError, abridge
+from .dataset import SPLITS
 
 Item = TypeVar("Item")
 
@@ -24,7 +25,9 @@ def suffix_of(path: Path) -> str:
 
 def require_suffix(path: Path, known: Collection[str]) -> str:
     if suffix_of(path) not in known:
-        raise InputError(f"{path}: unknown suffix {path.suffix!r}. Use one of {', '.join(known)}.")
+        raise InputError(
+            f"{path}: unknown suffix {path.suffix!r}. Use one of {', '.join(filter(None, known))}."
+        )
     return suffix_of(path)
 
 
@@ -62,7 +65,9 @@ def files_at(path: Path, known: Collection[str], notes: list[str]) -> list[Path]
     found = entries(path)
     files = [entry for entry in found if entry.is_file() and suffix_of(entry) in known]
     if not files:
-        raise InputError(f"{path}: the folder holds no file of type {', '.join(known)}.")
+        raise InputError(
+            f"{path}: the folder holds no file of type {', '.join(filter(None, known))}."
+        )
     if others := sorted(set(found) - set(files)):
         notes.append(f"Not read in {path}: {abridge([entry.name for entry in others])}.")
     return files
@@ -124,8 +129,23 @@ def replacing(path: Path) -> Iterator[Path]:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def write_text(path: Path, text: str) -> None:
-    """Write UTF-8 atomically, gzipped if the name ends in `.gz`."""
-    data = text.encode()
+def write_bytes(path: Path, write: Callable[[BinaryIO], object]) -> None:
+    """Save what `write` puts into a buffer atomically, gzipped if the name ends in `.gz`.
+
+    The buffer keeps a full disk from showing up as some library's own obscure error.
+    """
+    buffer = io.BytesIO()
+    write(buffer)
+    data = buffer.getbuffer()
     with replacing(path) as partial:
         partial.write_bytes(gzip.compress(data) if path.suffix.lower() == ".gz" else data)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, lambda file: file.write(text.encode()))
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Those that `replacing` left when its process was killed."""
+    for partial in folder.glob(".*.partial"):
+        partial.unlink()

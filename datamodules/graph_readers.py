@@ -28,11 +28,12 @@ class GraphReader:
     directed: bool | None = None
     max_nodes: int = MAX_NODES
     notes: list[str] = field(default_factory=list)
+    label: str | None = None
 
     def read(self, path: Path) -> list[nx.Graph]:
         """The graphs of a file, a TU folder or a folder of files."""
         tu = tu_files(path)
-        graphs = read_tu(tu, self.notes) if tu else []
+        graphs = read_tu(tu, self.notes, self.label) if tu else []
         for file in [] if tu else files_at(path, SUFFIXES, self.notes):
             found = list(self._read_file(file))
             if not found:
@@ -45,7 +46,7 @@ class GraphReader:
     def _read_file(self, path: Path) -> Iterator[nx.Graph]:
         suffix = suffix_of(path)
         if suffix in (".csv", ".tsv"):
-            yield from read_edge_list(path, self.edge_attr, self.directed, self.notes)
+            yield from read_edge_list(path, self.edge_attr, self.directed, self.notes, self.label)
         elif suffix in (".graphml", ".gml"):
             text = read_text(path).strip()
             with _parsing(str(path), suffix[1:]):

@@ -7,8 +7,8 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from ..diffusion.errors import InputError, require_int
-from .dataset import SPLITS, Dataset, abridge, given_split, random_split
+from ..diffusion.errors import InputError, abridge, require_int
+from .dataset import SPLITS, Dataset, split_rows
 from .graph_space import GraphSpace
 from .raw_graphs import MAX_NODES, ORIGIN, require_size
 
@@ -25,18 +25,23 @@ def graph_dataset(
     split_seed: int = 0,
     held_out: float = 0.1,
     notes: Sequence[str] = (),
+    label: str | None = None,
+    label_type: str = "auto",
 ) -> Dataset:
     """A data set from a list of graphs, split at random, or from `{train, val, test}` lists."""
-    if isinstance(graphs, Mapping):
-        for name in SPLITS:
-            if not graphs[name]:
-                raise InputError(f"The {name} split is empty.")
-        rows = given_split([len(graphs[name]) for name in SPLITS])
-        graphs = [graph for name in SPLITS for graph in graphs[name]]
-    else:
-        rows = random_split(len(graphs), split_seed, held_out)
+    splits = [graphs[name] for name in SPLITS] if isinstance(graphs, Mapping) else [graphs]
+    rows = split_rows([len(split) for split in splits], split_seed, held_out)
+    graphs = [graph for split in splits for graph in split]
     space = graph_space(graphs, node_attr, edge_attr, max_nodes)
-    return Dataset(space, space.encode(graphs), rows, [*notes, *_left_out(graphs, space)])
+    dataset = Dataset(space, space.encode(graphs), rows, [*notes, *_left_out(graphs, space, label)])
+    if label is None:
+        return dataset
+    if label not in (known := _graph_attributes(graphs)):
+        raise InputError(
+            f"data.label: no graph has the attribute {label!r}. "
+            f"They have: {abridge(known) or 'none'}."
+        )
+    return dataset.labelled(label, [graph.graph.get(label) for graph in graphs], label_type)
 
 
 def graph_space(
@@ -71,6 +76,10 @@ def _parts(graph: nx.Graph, part: str) -> list[tuple[Any, dict[str, Any]]]:
 def _attribute_names(graphs: Sequence[nx.Graph], part: str) -> list[str]:
     names = {str(name) for graph in graphs for _, data in _parts(graph, part) for name in data}
     return sorted(names - {ORIGIN})
+
+
+def _graph_attributes(graphs: Sequence[nx.Graph]) -> list[str]:
+    return sorted({str(name) for graph in graphs for name in graph.graph} - {ORIGIN})
 
 
 def _classes(graphs: Sequence[nx.Graph], part: str, attr: str | None) -> list[Any]:
@@ -113,12 +122,12 @@ def _unfit(value: object) -> str | None:
     return None
 
 
-def _left_out(graphs: Sequence[nx.Graph], space: GraphSpace) -> list[str]:
+def _left_out(graphs: Sequence[nx.Graph], space: GraphSpace, label: str | None) -> list[str]:
     notes = ["The graphs are directed."] if space.directed else []
     for part, attr in (("node", space.node_attr), ("edge", space.edge_attr)):
         if others := [name for name in _attribute_names(graphs, part) if name != attr]:
             notes.append(f"Attributes of {part}s not modelled: {abridge(others)}.")
-    if others := sorted({str(name) for graph in graphs for name in graph.graph} - {ORIGIN}):
+    if others := [name for name in _graph_attributes(graphs) if name != label]:
         notes.append(f"Attributes of graphs not modelled: {abridge(others)}.")
     if loops := sum(map(nx.number_of_selfloops, graphs)):
         notes.append(f"Self-loops left out: {loops:,}.")

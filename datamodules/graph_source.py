@@ -25,6 +25,8 @@ def graphs(
     max_nodes: int = MAX_NODES,
     split_seed: int = 0,
     held_out: float = 0.1,
+    label: str | None = None,
+    label_type: str = "auto",
 ) -> Dataset:
     """Graphs from a file or folder, or from networkx or torch-geometric objects.
 
@@ -35,7 +37,8 @@ def graphs(
         require_flag("data.directed", directed)
     attrs = {"node": node_attr, "edge": edge_attr}
     named = {part: None if attr in ("auto", None) else str(attr) for part, attr in attrs.items()}
-    reader = GraphReader(named["edge"], directed, max_nodes)
+    label = None if label is None else str(label)
+    reader = GraphReader(named["edge"], directed, max_nodes, label=label)
 
     def read(source: Any) -> list[Any]:
         if not isinstance(source, Path):
@@ -49,7 +52,7 @@ def graphs(
     everything = [g for part in found.values() for g in part] if isinstance(found, dict) else found
     pyg = None
     if everything and all(map(is_pyg, everything)):
-        pyg = PygReader(everything, node_attr, edge_attr, directed, max_nodes, reader.notes)
+        pyg = PygReader(everything, node_attr, edge_attr, directed, max_nodes, reader.notes, label)
         named = pyg.attrs
         if isinstance(found, dict):
             found = {name: list(map(pyg.to_networkx, part)) for name, part in found.items()}
@@ -61,7 +64,15 @@ def graphs(
             f"{type(strangers[0]).__name__}. For SMILES, use experiment=molecules."
         )
     dataset = graph_dataset(
-        found, named["node"], named["edge"], max_nodes, split_seed, held_out, reader.notes
+        found,
+        named["node"],
+        named["edge"],
+        max_nodes,
+        split_seed,
+        held_out,
+        reader.notes,
+        label,
+        label_type,
     )
     return replace(dataset, space=pyg.space(dataset.space)) if pyg else dataset
 

@@ -5,7 +5,7 @@ A directed pair is two adjacent variables, `i → j` and then `j → i`. Edge cl
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 import networkx as nx
@@ -42,44 +42,58 @@ class GraphSpace(Space):
         index = high * (high - 1) // 2 + low
         return 2 * index + (source < target) if self.directed else index
 
-    def encode_one(self, item: nx.Graph) -> Example:
+    def ends(self, size: int) -> np.ndarray:
+        """The source and target of each pair, as `(P, 2)`."""
+        return _ends(size, self.directed)
+
+    def as_graph(self, item: Any) -> nx.Graph:
+        """One of the user's items as a networkx graph."""
+        if not isinstance(item, nx.Graph):
+            raise InputError(f"Expected a networkx graph, not a {type(item).__name__}.")
         if item.is_directed() != self.directed:
             kind = "directed" if self.directed else "undirected"
             raise InputError(f"The model knows {kind} graphs only.")
-        number = {node: index for index, node in enumerate(item)}
-        nodes = {number[node]: self._class_of("node", data) for node, data in item.nodes(data=True)}
+        return item
+
+    def encode_one(self, item: Any) -> Example:
+        graph = self.as_graph(item)
+        number = {node: index for index, node in enumerate(graph)}
+        nodes = {number[node]: self.class_of("node", data) for node, data in graph.nodes(data=True)}
         edges = {
-            self.pair_index(number[u], number[v]): 1 + self._class_of("edge", data)
-            for u, v, data in item.edges(data=True)
+            self.pair_index(number[u], number[v]): 1 + self.class_of("edge", data)
+            for u, v, data in graph.edges(data=True)
             if u != v
         }
-        return Example(len(item), {"nodes": nodes, "edges": edges})
+        return Example(len(graph), {"nodes": nodes, "edges": edges})
 
     def decode(self, state: State) -> list[nx.Graph]:
         nodes, edges = (state[name].values.cpu().numpy() for name in ("nodes", "edges"))
-        ends = np.stack(np.tril_indices(nodes.shape[1], -1), axis=1)
-        if self.directed:
-            ends = np.stack([ends, ends[:, ::-1]], axis=1).reshape(-1, 2)
-        # Where absorbing noise still masks a state, a node's class is None and a pair is no edge.
-        node_data = _attributes(self.node_attr, [*self.node_classes, None])
-        edges = edges * (edges <= len(self.edge_classes))
-        edge_data = _attributes(self.edge_attr, self.edge_classes)
-        graphs = []
-        for row, size in enumerate(state["nodes"].mask.sum(1).tolist()):
-            graph = nx.DiGraph() if self.directed else nx.Graph()
-            graph.add_nodes_from(enumerate(node_data[k] for k in nodes[row, :size]))
-            present = edges[row].nonzero()[0]
-            pairs = zip(ends[present].tolist(), edges[row, present], strict=True)
-            graph.add_edges_from((u, v, edge_data[k - 1]) for (u, v), k in pairs)
-            graphs.append(graph)
-        return graphs
+        sizes = state["nodes"].mask.sum(1).tolist()
+        return [self.graph_of(nodes[row, :size], edges[row]) for row, size in enumerate(sizes)]
+
+    def graph_of(self, nodes: np.ndarray, edges: np.ndarray) -> nx.Graph:
+        """Where absorbing noise still masks them, a node's class is None and a pair is no edge."""
+        graph = nx.DiGraph() if self.directed else nx.Graph()
+        graph.add_nodes_from(enumerate(self.node_data[k] for k in nodes))
+        present = np.flatnonzero((edges > 0) & (edges <= len(self.edge_classes)))
+        pairs = zip(self.ends(len(nodes))[present].tolist(), edges[present], strict=True)
+        graph.add_edges_from((u, v, self.edge_data[k - 1]) for (u, v), k in pairs)
+        return graph
+
+    @cached_property
+    def node_data(self) -> list[dict[str, Any]]:
+        return _attributes(self.node_attr, [*self.node_classes, None])
+
+    @cached_property
+    def edge_data(self) -> list[dict[str, Any]]:
+        return _attributes(self.edge_attr, self.edge_classes)
 
     @cached_property
     def _numbers(self) -> dict[str, dict[Any, int]]:
         names = {"node": self.node_classes, "edge": self.edge_classes}
         return {part: {name: k for k, name in enumerate(names[part])} for part in names}
 
-    def _class_of(self, part: str, data: dict[str, Any]) -> int:
+    def class_of(self, part: str, data: dict[str, Any]) -> int:
         attr = self.node_attr if part == "node" else self.edge_attr
         if attr is None:
             return 0
@@ -92,6 +106,12 @@ class GraphSpace(Space):
                 f"The model never saw the {part} class {attr}={data[attr]!r}. "
                 f"It knows {list(self._numbers[part])}."
             ) from None
+
+
+@lru_cache(maxsize=16)
+def _ends(size: int, directed: bool) -> np.ndarray:
+    ends = np.stack(np.tril_indices(size, -1), axis=1)
+    return np.stack([ends, ends[:, ::-1]], axis=1).reshape(-1, 2) if directed else ends
 
 
 def _attributes(attr: str | None, classes: list[Any]) -> list[dict[str, Any]]:

@@ -6,13 +6,18 @@ from typing import Any, cast
 import numpy as np
 import torch
 
+from .array_space import ArraySpace
 from .examples import Examples
 from .graph_space import GraphSpace
+from .labels import Labels
 from .molecule_space import MoleculeSpace
 from .pyg import PygSpace
+from .sequence_space import SequenceSpace
 from .space import Space
 
-_SPACES = {space.kind: space for space in (GraphSpace, PygSpace, MoleculeSpace)}
+_SPACES: dict[str, type[Space]] = {
+    space.kind: space for space in (GraphSpace, PygSpace, MoleculeSpace, SequenceSpace, ArraySpace)
+}
 
 
 @dataclass(frozen=True)
@@ -22,16 +27,17 @@ class DataInfo:
     space: Space
     counts: dict[str, list[int]]
     sizes: dict[int, int]
+    labels: Labels | None = None
 
     @classmethod
-    def of(cls, space: Space, train: Examples) -> "DataInfo":
+    def of(cls, space: Space, train: Examples, labels: Labels | None = None) -> "DataInfo":
         counts = {}
         for name, widths in space.widths(train.sizes).items():
             seen = np.bincount(train.fields[name].data, minlength=len(space.classes[name]))
             seen[0] = widths.sum() - seen[1:].sum()
             counts[name] = seen.tolist()
         sizes, times = np.unique(train.sizes, return_counts=True)
-        return cls(space, counts, dict(zip(sizes.tolist(), times.tolist(), strict=True)))
+        return cls(space, counts, dict(zip(sizes.tolist(), times.tolist(), strict=True)), labels)
 
     @property
     def num_classes(self) -> dict[str, int]:
@@ -42,11 +48,6 @@ class DataInfo:
     def widths(self) -> dict[str, int]:
         """The most variables that each field has in a training example."""
         return self.space.widths(max(self.sizes))
-
-    def draw_sizes(self, count: int, generator: torch.Generator) -> np.ndarray:
-        weights = torch.tensor(list(self.sizes.values()), dtype=torch.float64)
-        picks = torch.multinomial(weights, count, replacement=True, generator=generator)
-        return np.array(list(self.sizes))[picks.numpy()]
 
     def size_nll(self, sizes: np.ndarray) -> torch.Tensor:
         """`−log p(size)`."""
@@ -66,9 +67,11 @@ class DataInfo:
 
     def to_plain(self) -> dict[str, Any]:
         space = {"kind": self.space.kind, **asdict(cast(Any, self.space))}
-        return {"space": space, "counts": self.counts, "sizes": self.sizes}
+        labels = self.labels and asdict(self.labels)
+        return {"space": space, "counts": self.counts, "sizes": self.sizes, "labels": labels}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "DataInfo":
         space = dict(plain["space"])
-        return cls(_SPACES[space.pop("kind")](**space), plain["counts"], plain["sizes"])
+        labels = Labels(**plain["labels"]) if plain.get("labels") else None
+        return cls(_SPACES[space.pop("kind")](**space), plain["counts"], plain["sizes"], labels)

@@ -1,7 +1,7 @@
 """The one LightningDataModule."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from lightning import LightningDataModule
@@ -14,10 +14,16 @@ from .dataset import Dataset
 
 
 class DiffusionData(LightningDataModule):
-    """Serves any `Dataset` as batches of `State`, in an order that depends on (seed, epoch)."""
+    """Serves any `Dataset` as batches of `State`, in an order that the seed fixes.
 
-    def __init__(self, dataset: Dataset, batching: Batching, seed: int) -> None:
+    `position` says how many training batches have been used, so a resumed run goes on mid-epoch.
+    """
+
+    def __init__(
+        self, dataset: Dataset, batching: Batching, seed: int, position: Callable[[], int] = int
+    ) -> None:
         super().__init__()
+        self._position = position
         self._dataset = dataset
         self._batching = batching
         self._seed = seed
@@ -36,7 +42,9 @@ class DiffusionData(LightningDataModule):
 
     def _loader(self, rows: np.ndarray, shuffle: bool) -> DataLoader:
         variables = self._dataset.space.variables(self._dataset.examples.sizes)
-        plan = _Plan(rows, variables, self._batching, self._seed if shuffle else None)
+        plan = _Plan(
+            rows, variables, self._batching, self._seed if shuffle else None, self._position
+        )
         return DataLoader(_Batches(self._dataset), sampler=plan, batch_size=None, collate_fn=_same)  # type: ignore[arg-type]
 
 
@@ -44,24 +52,33 @@ class _Plan(Sampler[np.ndarray]):
     """The rows of each batch. Every epoch has the same number of batches."""
 
     def __init__(
-        self, rows: np.ndarray, variables: np.ndarray, batching: Batching, seed: int | None
+        self,
+        rows: np.ndarray,
+        variables: np.ndarray,
+        batching: Batching,
+        seed: int | None,
+        position: Callable[[], int],
     ) -> None:
         self._rows, self._variables, self._batching, self._seed = rows, variables, batching, seed
-        self._epoch = 0
+        self._position = position
         self._length = len(self._cut(rows))
-
-    def set_epoch(self, epoch: int) -> None:
-        self._epoch = epoch
 
     def __len__(self) -> int:
         return self._length
 
     def __iter__(self) -> Iterator[np.ndarray]:
         if self._seed is None:
-            return iter(self._cut(self._rows))
-        rng = np.random.default_rng(derive_seed(self._seed, "batches", self._epoch))
+            yield from self._cut(self._rows)
+            return
+        epoch, start = divmod(self._position(), self._length)
+        yield from self._epoch(self._seed, epoch)[start:]
+        if start:  # Lightning's epochs are out of step with these, as after a change of batch size
+            yield from self._epoch(self._seed, epoch + 1)[:start]
+
+    def _epoch(self, seed: int, epoch: int) -> list[np.ndarray]:
+        rng = np.random.default_rng(derive_seed(seed, "batches", epoch))
         batches = self._cut(rng.permutation(self._rows))
-        return (batches[index] for index in rng.permutation(len(batches)))
+        return [batches[index] for index in rng.permutation(len(batches))]
 
     def _cut(self, rows: np.ndarray) -> list[np.ndarray]:
         groups = group(self._variables[rows], self._batching.max_variables, self._batching.size)

@@ -15,15 +15,15 @@ import rdkit
 from rdkit import Chem, rdBase
 from tqdm import tqdm
 
-from ..diffusion.errors import InputError
-from .dataset import abridge
+from ..diffusion.errors import InputError, abridge
 from .files import replacing
 from .molecule_readers import read_smiles
 from .molecule_space import parse_smiles, simplify, take_apart, to_smiles
 from .raw_graphs import require_size
 
 # Raise this whenever a change to the code would change what a file parses to.
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
+_ARRAYS = ("lines", "counts", "atoms", "bonds")
 _REMARKS = {
     "unreadable": "Left out as unreadable",
     "stereo": "Stereochemistry dropped",
@@ -39,6 +39,7 @@ class Parsed:
     smiles: list[str]
     names: list[str]
     notes: list[str]
+    lines: np.ndarray
     counts: np.ndarray
     atoms: np.ndarray
     bonds: np.ndarray
@@ -47,7 +48,7 @@ class Parsed:
 def parse(
     records: Iterable[tuple[int, Any]], source: str, unit: str, max_nodes: int, notes: list[str]
 ) -> Parsed:
-    smiles, counts, atoms, bonds = [], [], [], []
+    smiles, lines, counts, atoms, bonds = [], [], [], [], []
     names: dict[str, int] = {}
     remarks: dict[str, list[int]] = {kind: [] for kind in _REMARKS}
     for number, text in tqdm(records, "Reading", unit=" molecules", delay=2, leave=False):
@@ -74,6 +75,7 @@ def parse(
             if applies:
                 remarks[kind].append(number)
         smiles.append(held)
+        lines.append(number)
         counts.append((len(parts[0]), len(parts[1])))
         atoms += [names.setdefault(name, len(names)) for name in parts[0]]
         bonds += [value for bond in parts[1] for value in bond]
@@ -85,10 +87,9 @@ def parse(
         if numbers:
             listed = abridge(numbers, 1000 if kind == "unreadable" else 5)
             notes.append(f"{_REMARKS[kind]}: {len(numbers):,} in {source} ({unit}s {listed}).")
-    arrays = (np.array(values, dtype=np.int32) for values in (counts, atoms, bonds))
-    return Parsed(
-        smiles, list(names), notes, next(arrays), next(arrays), next(arrays).reshape(-1, 3)
-    )
+    arrays = [np.array(values, dtype=np.int32) for values in (lines, counts, atoms, bonds)]
+    arrays[-1] = arrays[-1].reshape(-1, 3)
+    return Parsed(smiles, list(names), notes, *arrays)
 
 
 def _heavy_atoms(text: str) -> int:
@@ -112,7 +113,7 @@ def parse_file(path: Path, column: str | int | None, max_nodes: int) -> Parsed:
     try:
         with np.load(cached) as stored:
             texts = json.loads(stored["texts"].tobytes())
-            return Parsed(**texts, **{name: stored[name] for name in ("counts", "atoms", "bonds")})
+            return Parsed(**texts, **{name: stored[name] for name in _ARRAYS})
     except (OSError, ValueError, EOFError, zipfile.BadZipFile):
         pass  # not there, or damaged
     notes: list[str] = []
@@ -121,7 +122,7 @@ def parse_file(path: Path, column: str | int | None, max_nodes: int) -> Parsed:
     try:
         with replacing(cached) as partial, partial.open("wb") as out:
             raw = np.frombuffer(texts.encode(), dtype=np.uint8)
-            np.savez(out, texts=raw, counts=parsed.counts, atoms=parsed.atoms, bonds=parsed.bonds)
+            np.savez(out, texts=raw, **{name: getattr(parsed, name) for name in _ARRAYS})
     except InputError as error:
         parsed.notes.append(f"Not cached. {error}")
     return parsed

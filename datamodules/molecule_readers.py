@@ -10,28 +10,53 @@ from rdkit import Chem, rdBase
 from ..diffusion.errors import InputError
 from .files import numbered_lines, read_text, suffix_of
 from .molecule_space import parse_smiles
-from .tables import HEAD, Row, find_column, read_rows
+from .tables import HEAD, Row, column_key, find_column, label_column, read_rows, typed_labels
 
 SUFFIXES = (".smi", ".csv", ".tsv", ".sdf")
 
 
 def read_smiles(path: Path, column: Any, notes: list[str]) -> Iterator[tuple[int, str]]:
     """Each record's line number and SMILES, which is empty or broken if the record is."""
-    suffix = suffix_of(path)
-    if suffix == ".sdf":
-        yield from _sdf(path)
+    if suffix_of(path) == ".sdf":
+        for line, record in _sdf_records(path):
+            with rdBase.BlockLogs():
+                mol = Chem.MolFromMolBlock(record)
+            yield line, "" if mol is None else Chem.MolToSmiles(mol)
         return
-    if suffix == ".smi":
+    rows, start, index = _table(path, column)
+    if start > 1:
+        notes.append(f"Rows above the header of {path}, skipped: {start - 1}.")
+    for row in rows[start:]:
+        yield row.line, row.cell(index)
+
+
+def read_labels(path: Path, column: Any, label: str) -> dict[int, Any]:
+    """Each record's label, from a column or an SDF data item, by the record's line number."""
+    if suffix_of(path) == ".sdf":
+        items = {
+            line: {column_key(k): v.strip() for k, v in re.findall(r"(?m)^>.*<(.+)>.*\n(.*)", text)}
+            for line, text in _sdf_records(path)
+        }
+        if column_key(label) not in (known := set().union(*items.values())):
+            raise InputError(f"data.label: {path} has no item {label!r}, only {sorted(known)}.")
+        cells = [(line, data.get(column_key(label), "")) for line, data in items.items()]
+        return dict(zip(items, typed_labels(path, cells), strict=True))
+    rows, start, _ = _table(path, column)
+    if start == 0 and find_column(path, rows[0], [label]) is None:
+        raise InputError(f"data.label: {path} has no header with a column {label!r}.")
+    header, body = rows[max(start, 1) - 1], rows[max(start, 1) :]
+    _, labels = label_column(path, header, body, label)
+    return dict(zip((row.line for row in body), labels, strict=True))
+
+
+def _table(path: Path, column: Any) -> tuple[list[Row], int, int]:
+    if suffix_of(path) == ".smi":
         rows = [Row(n, re.split(r"[\s,;]+", line)) for n, line in numbered_lines(path)]
     else:
         rows = read_rows(path)
     if not rows:
         raise InputError(f"{path}: the file is empty.")
-    start, index = _smiles_column(path, rows[:HEAD], column)
-    if start > 1:
-        notes.append(f"Rows above the header of {path}, skipped: {start - 1}.")
-    for row in rows[start:]:
-        yield row.line, row.cell(index)
+    return rows, *_smiles_column(path, rows[:HEAD], column)
 
 
 def _smiles_column(path: Path, head: list[Row], column: Any) -> tuple[int, int]:
@@ -68,11 +93,9 @@ def _smiles_column(path: Path, head: list[Row], column: Any) -> tuple[int, int]:
     )
 
 
-def _sdf(path: Path) -> Iterator[tuple[int, str]]:
+def _sdf_records(path: Path) -> Iterator[tuple[int, str]]:
     line = 1
     for record in re.split(r"(?m)^\$\$\$\$.*\n?", read_text(path)):
         if record.strip():
-            with rdBase.BlockLogs():
-                mol = Chem.MolFromMolBlock(record)
-            yield line, "" if mol is None else Chem.MolToSmiles(mol)
+            yield line, record
         line += record.count("\n") + 1

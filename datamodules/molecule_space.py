@@ -9,7 +9,6 @@ import networkx as nx
 from rdkit import Chem, rdBase
 
 from ..diffusion.errors import InputError
-from .examples import Example
 from .graph_space import GraphSpace
 
 _BONDS = {
@@ -22,6 +21,8 @@ _ORDERS = {kind: order for order, kind in _BONDS.items()} | {Chem.BondType.DATIV
 # RDKit's clean-up step would repair some five-valent nitrogens by adding charges.
 _AS_DRAWN = Chem.SANITIZE_ALL ^ Chem.SANITIZE_CLEANUP
 
+_MAX_VALENCE = 12
+
 Atoms = list[str]
 Bonds = list[tuple[int, int, int]]
 
@@ -33,7 +34,9 @@ class MoleculeSpace(GraphSpace):
 
     kind: ClassVar[str] = "molecules"
 
-    def encode_one(self, item: Any) -> Example:
+    def as_graph(self, item: Any) -> nx.Graph:
+        if isinstance(item, nx.Graph):
+            return super().as_graph(item)
         mol = parse_smiles(item) if isinstance(item, str) else None
         parts = None if mol is None else take_apart(simplify(mol))
         if parts is None:
@@ -41,7 +44,19 @@ class MoleculeSpace(GraphSpace):
         graph = nx.Graph()
         graph.add_nodes_from(enumerate({"atom": atom} for atom in parts[0]))
         graph.add_weighted_edges_from(parts[1], weight="bond")
-        return super().encode_one(graph)
+        return graph
+
+    def valences(self) -> list[int]:
+        """For each atom class, how many single bonds RDKit accepts on it."""
+
+        def accepts(atom: str, bonds: int) -> bool:
+            star = [(0, index + 1, 1) for index in range(bonds)]
+            return to_smiles([atom, *["C"] * bonds], star) is not None
+
+        return [
+            next((n for n in range(_MAX_VALENCE) if not accepts(atom, n + 1)), _MAX_VALENCE)
+            for atom in self.node_classes
+        ]
 
     def scored(self, decoded: nx.Graph) -> str | None:
         """Canonical SMILES, or `None` if RDKit does not accept the graph as drawn."""

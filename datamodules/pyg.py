@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 
 from ..diffusion.errors import InputError
-from .examples import Example
 from .graph_space import GraphSpace
 from .raw_graphs import is_symmetric, require_size, undirect
 from .space import Space
@@ -37,11 +36,11 @@ class PygSpace(GraphSpace):
     node_form: Sequence[int] = ()
     edge_form: Sequence[int] = ()
 
-    def encode_one(self, item: Any) -> Example:
+    def as_graph(self, item: Any) -> nx.Graph:
         if is_pyg(item):
             item = _to_networkx(item, self.node_attr, self.edge_attr)
             item = item if self.directed or not is_symmetric(item) else undirect(item)
-        return super().encode_one(item)
+        return super().as_graph(item)
 
     def present(self, decoded: nx.Graph) -> Any:
         from torch_geometric.data import Data
@@ -69,7 +68,11 @@ class PygReader:
         directed: bool | None,
         max_nodes: int,
         notes: list[str],
+        label: str | None = None,
     ) -> None:
+        if label is not None and all(item.get(label) is None for item in items):
+            raise InputError(f"data.label: no graph has {label!r}. They have: {items[0].keys()}.")
+        self._label = label
         for index, item in enumerate(items):
             require_size(f"graph {index}", item.num_nodes or 0, max_nodes)
         self.attrs: dict[str, str | None] = {}
@@ -82,12 +85,14 @@ class PygReader:
             self._forms[f"{part}_form"] = _form(items, part, attr) if attr else []
         one_way = (not is_symmetric(_to_networkx(item, None, None)) for item in items)
         self._directed = any(one_way) if directed is None else directed
-        known = {"edge_index", "num_nodes", *self.attrs.values()}
+        known = {"edge_index", "num_nodes", label, *self.attrs.values()}
         if others := sorted({key for item in items for key in item.to_dict()} - known):
             notes.append(f"Attributes not modelled: {', '.join(others)}.")
 
     def to_networkx(self, item: Any) -> nx.Graph:
         graph = _to_networkx(item, self.attrs["node"], self.attrs["edge"])
+        if self._label is not None:
+            graph.graph[self._label] = item.get(self._label)
         return graph if self._directed else undirect(graph)
 
     def space(self, space: Space) -> PygSpace:

@@ -13,8 +13,18 @@ from .graph_sets import graph_dataset
 from .molecule_readers import read_smiles
 from .molecule_source import molecules
 from .molecule_space import parse_smiles, simplify
+from .sequence_readers import FASTA, read_sequences
+from .sequence_space import tokenise
 
 Sets = tuple[dict[str, list[Any]], list[str]]
+
+
+def kind_of(path: Path) -> str:
+    """What a file holds, as far as its suffix says."""
+    suffix = suffix_of(path)
+    if suffix in (".smi", ".sdf"):
+        return "molecules"
+    return "sequences" if suffix in (".txt", *FASTA) else "graphs"
 
 
 def read_graph_sets(paths: Mapping[str, Path], options: Mapping[str, Any]) -> Sets:
@@ -58,3 +68,21 @@ def read_molecule_sets(paths: Mapping[str, Path], options: Mapping[str, Any]) ->
             sets[name] = list(dataset.items())
             notes += dataset.notes
     return sets, notes
+
+
+def read_sequence_sets(paths: Mapping[str, Path], options: Mapping[str, Any]) -> Sets:
+    if options["tokens"] not in ("characters", "words"):
+        raise InputError(f"data.tokens must be characters or words, not {options['tokens']!r}.")
+    sets = {}
+    notes: list[str] = []
+    for name, path in paths.items():
+        records = read_sequences(path, options["column"], None, False, notes)
+        sets[name] = [tuple(tokenise(record.item, options["tokens"])) for record in records]
+    return sets, notes
+
+
+READERS = {
+    "graphs": read_graph_sets,
+    "molecules": read_molecule_sets,
+    "sequences": read_sequence_sets,
+}

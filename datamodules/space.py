@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 
-from ..diffusion.state import Field, State
+from ..diffusion.state import LABEL, Field, State
 from .examples import Example, Examples
 
 
@@ -40,26 +40,32 @@ class Space(ABC):
         """A decoded example as the kind of object that the user trained on."""
         return self.scored(decoded)
 
+    def require_size(self, size: int) -> None:  # noqa: B027
+        """Refuse a size that no example can have."""
+
     def encode(self, items: Iterable[Any]) -> Examples:
         return Examples.collect(map(self.encode_one, items), self.classes)
 
     def variables(self, size: Any) -> Any:
         return sum(self.widths(size).values())
 
-    def blank(self, sizes: Sequence[int] | np.ndarray) -> State:
-        """A state of class 0 throughout, with the masks of these sizes."""
+    def blank(self, sizes: Sequence[int] | np.ndarray, labels: np.ndarray | None = None) -> State:
+        """A state of class 0 throughout, with the masks of these sizes and these label codes."""
         fields = {}
         for name, widths in self.widths(np.asarray(sizes)).items():
             mask = torch.from_numpy(np.arange(widths.max()) < widths[:, None])
             fields[name] = Field(torch.zeros_like(mask, dtype=torch.long), mask)
+        if labels is not None:
+            codes = torch.from_numpy(labels).float()[:, None]
+            fields[LABEL] = Field(codes.nan_to_num(), ~codes.isnan())
         return State(**fields)
 
     def collate(self, examples: Examples) -> State:
         """Pad examples to the largest among them."""
-        blank = self.blank(examples.sizes)
+        blank = self.blank(examples.sizes, examples.labels)
         return blank.with_values(
             {
-                name: torch.from_numpy(examples.dense(name, field.mask.shape[1])).long()
-                for name, field in blank.items()
+                name: torch.from_numpy(examples.dense(name, blank[name].mask.shape[1])).long()
+                for name in examples.fields
             }
         )

@@ -4,10 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..diffusion.errors import InputError
 from .files import read_text
@@ -15,6 +15,8 @@ from .files import read_text
 HEAD = 50
 """How many rows are searched for the separator and the header."""
 
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)?([.,]\d+)?(?<=\d)([eE][-+]?\d+)?")
+_MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "-")
 _FORMULA = r"'*[=+\-@\t\r]"
 
 
@@ -75,6 +77,61 @@ def find_column(path: Path, header: Row, names: Collection[object]) -> int | Non
             "mean the same. Rename one."
         )
     return found[0] if found else None
+
+
+def typed(cells: list[str]) -> list[Any]:
+    """A column as numbers if all of it is numbers, else as text. An empty cell is `None`."""
+    filled = [cell for cell in cells if cell]
+    if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", cell) for cell in filled):
+        return [int(cell) if cell else None for cell in cells]
+    if all(map(_NUMBER.fullmatch, filled)):
+        return [float(cell.replace(",", ".")) if cell else None for cell in cells]
+    return [unguard(cell) or None for cell in cells]
+
+
+def label_column(path: Path, header: Row, rows: Sequence[Row], name: str) -> tuple[int, list[Any]]:
+    """The column of that name, and its labels."""
+    index = find_column(path, header, [name])
+    if index is None:
+        raise InputError(
+            f"data.label: {path}, line {header.line} has no column {name!r}, only {header.cells}."
+        )
+    for row in rows:
+        if any(row.cells[len(header.cells) :]):
+            raise InputError(f"{path}, line {row.line}: there are more cells than columns.")
+    return index, typed_labels(path, [(row.line, row.cell(index)) for row in rows])
+
+
+def typed_labels(path: Path, cells: Sequence[tuple[int, str]]) -> list[Any]:
+    """Labels from `(line, text)`. Among numbers, `NA` and its like are no label."""
+    texts = ["" if text.lower() in _MISSING else text.removeprefix("+") for _, text in cells]
+    numbers = [text for text in texts if _NUMBER.fullmatch(text)]
+    if 2 * len(numbers) <= sum(map(bool, texts)):
+        return typed([text for _, text in cells])
+    commas = [text for text in numbers if "," in text]
+    if commas and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) for text in commas):
+        raise InputError(
+            f"{path}, line {cells[texts.index(commas[0])][0]}: the comma in {commas[0]} could be a "
+            "decimal or a thousands mark. Save the column with decimal points and no other mark."
+        )
+    values = iter(typed(numbers))
+    return [next(values) if _NUMBER.fullmatch(text) else unguard(text) or None for text in texts]
+
+
+def read_matrix(path: Path) -> list[list[float]]:
+    """Rows of numbers alone. Titles and a header above them are passed over."""
+    matrix = []
+    for line, cells in read_rows(path):
+        cells = " ".join(cells).split()
+        numbers = [_NUMBER.fullmatch(cell.removeprefix("+").rstrip(".")) for cell in cells]
+        if all(numbers):
+            matrix.append([float(cell.replace(",", ".")) for cell in cells])
+        elif matrix or 2 * numbers.count(None) < len(cells):
+            odd = cells[numbers.index(None)]
+            raise InputError(f"{path}, line {line}: {odd!r} is not a number.")
+    if not matrix:
+        raise InputError(f"{path}: no row holds numbers alone.")
+    return matrix
 
 
 def format_rows(rows: Iterable[Iterable[object]], separator: str) -> str:

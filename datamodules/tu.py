@@ -9,6 +9,7 @@ from .files import entries, numbered_lines
 from .raw_graphs import ORIGIN, is_symmetric, undirect
 
 LABEL = "label"
+_GRAPH_LABEL = (LABEL, "graph_labels", "y")
 
 
 def tu_files(folder: Path) -> dict[str, Path]:
@@ -24,8 +25,8 @@ def tu_files(folder: Path) -> dict[str, Path]:
     return {}
 
 
-def read_tu(files: dict[str, Path], notes: list[str]) -> list[nx.Graph]:
-    """The graphs, with node and edge labels as `label`. Undirected if every arc has one back.
+def read_tu(files: dict[str, Path], notes: list[str], label: str | None = None) -> list[nx.Graph]:
+    """The graphs, with all three kinds of labels as `label`. Undirected if every arc has one back.
 
     torch-geometric's reader is not used: it renumbers labels and drops self-loops unannounced.
     """
@@ -45,7 +46,15 @@ def read_tu(files: dict[str, Path], notes: list[str]) -> list[nx.Graph]:
         if min(u, v) < 1 or max(u, v) > len(owners) or owners[u - 1] != owners[v - 1]:
             raise InputError(f"{files['a']}, line {line}: {u} and {v} are not nodes of one graph.")
         graphs[owners[u - 1]].add_edge(u, v, **data)
-    if unread := sorted(set(files) - {"a", "graph_indicator", "node_labels", "edge_labels"}):
+    read = {"a", "graph_indicator", "node_labels", "edge_labels"}
+    if label is not None and "graph_labels" in files:
+        read.add("graph_labels")
+        name = label if label in _GRAPH_LABEL else LABEL
+        for graph, data in zip(
+            graphs.values(), _labels(files["graph_labels"], len(graphs)), strict=True
+        ):
+            graph.graph[name] = data[LABEL]
+    if unread := sorted(set(files) - read):
         notes.append(f"Not modelled: {', '.join(files[name].name for name in unread)}.")
     symmetric = all(map(is_symmetric, graphs.values()))
     return [undirect(graph) if symmetric else graph for graph in graphs.values()]

@@ -1,79 +1,80 @@
 """Writing samples, in the format that a suffix names."""
 
-import io
 import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
-from networkx.readwrite.graphml import GraphMLWriter
+import numpy as np
 
 from ..diffusion.errors import InputError
-from .edge_lists import RESERVED_COLUMNS, format_edge_list
-from .files import require_suffix, write_text
-from .graph_readers import SUFFIXES
+from .files import require_suffix, write_bytes, write_text
+from .graph_readers import SUFFIXES as GRAPH_SUFFIXES
 from .graph_space import GraphSpace
-from .molecule_space import MoleculeSpace
+from .graph_writers import format_graphs, lost_of_graphs
+from .sequence_readers import FASTA
+from .sequence_space import SequenceSpace
 from .space import Space
-from .tables import column_key
+from .tables import format_rows
 
 
 def require_writable(path: Path, space: Space, count: int) -> str:
     """The suffix of `path`, if its format holds `count` samples of this space with nothing lost."""
-    assert isinstance(space, GraphSpace)
-    suffix = require_suffix(path, (*SUFFIXES, ".smi"))
-    named = {space.node_attr: space.node_classes, space.edge_attr: space.edge_classes}
-    attrs = [attr for attr in named if attr]
-    types = [
-        {type(name) for name in classes} for classes in (space.node_classes, space.edge_classes)
-    ]
     lost = None
-    if suffix == ".smi":
-        lost = None if isinstance(space, MoleculeSpace) else "graphs that are not molecules"
-    elif suffix.endswith("6"):
-        lost = f"the classes {attrs}" if attrs else "direction" if space.directed else None
-    elif suffix in (".csv", ".tsv"):
-        if space.node_attr:
-            lost = f"the node classes {space.node_attr!r}"
-        elif column_key(space.edge_attr) in RESERVED_COLUMNS:
-            lost = f"an attribute named {space.edge_attr!r}"
-        elif space.edge_attr and types[1] == {str, int}:
-            lost = "classes that mix text and numbers"
-    elif suffix == ".gml":
-        if count > 1:
-            lost = "more than one graph"
-        elif space.node_attr == "label" or not all(
-            re.fullmatch(r"[A-Za-z]\w*", a, re.A) for a in attrs
-        ):
-            lost = f"attributes named {attrs}"
-        elif bool in types[0] | types[1]:
-            lost = "true and false"
-    elif suffix == ".graphml" and any(len(found) > 1 for found in types):
-        lost = "classes of mixed types"
+    if isinstance(space, GraphSpace):
+        suffix = require_suffix(path, (*GRAPH_SUFFIXES, ".smi"))
+        lost = lost_of_graphs(suffix, space, count)
+    elif isinstance(space, SequenceSpace):
+        suffix = require_suffix(path, (".jsonl", ".txt", *FASTA, ".csv", ".tsv"))
+        lost = _lost_of_sequences(suffix, space)
+    else:
+        suffix = require_suffix(path, (".jsonl", ".npy"))
     if lost:
         raise InputError(f"{path}: a {suffix} file cannot hold {lost}. Write .jsonl instead.")
     return suffix
 
 
-def write_samples(path: Path, space: Space, graphs: Sequence[nx.Graph]) -> None:
-    assert isinstance(space, GraphSpace)
-    suffix = require_writable(path, space, len(graphs))
-    if suffix == ".smi":
-        text = "".join(f"{space.present(graph) or ''}\n" for graph in graphs)
-    elif suffix == ".jsonl":
-        objects = (nx.node_link_data(graph, edges="edges") for graph in graphs)
-        text = "".join(json.dumps(data, ensure_ascii=False) + "\n" for data in objects)
-    elif suffix.endswith("6"):
-        encode = nx.to_graph6_bytes if suffix.startswith(".g") else nx.to_sparse6_bytes
-        text = b"".join(encode(graph, header=False) for graph in graphs).decode()
-    elif suffix == ".gml":
-        text = "\n".join(nx.generate_gml(graphs[0])) + "\n"
-    elif suffix == ".graphml":
-        writer, out = GraphMLWriter(), io.BytesIO()
-        writer.add_graphs(graphs)
-        writer.dump(out)
-        text = out.getvalue().decode()
+def write_samples(path: Path, space: Space, samples: Sequence[Any]) -> None:
+    suffix = require_writable(path, space, len(samples))
+    if suffix == ".jsonl":
+        write_text(path, "".join(f"{as_json(space, sample)}\n" for sample in samples))
+    elif isinstance(space, GraphSpace):
+        write_text(path, format_graphs(suffix, space, samples))
+    elif isinstance(space, SequenceSpace):
+        write_text(path, _format_sequences(suffix, samples))
     else:
-        text = format_edge_list(graphs, space.edge_attr, "," if suffix == ".csv" else "\t")
-    write_text(path, text)
+        stack = np.stack([space.present(sample) for sample in samples])
+        write_bytes(path, lambda file: np.save(file, stack))
+
+
+def as_json(space: Space, sample: Any) -> str:
+    if isinstance(space, GraphSpace):
+        data = nx.node_link_data(sample, edges="edges")
+    elif isinstance(space, SequenceSpace):
+        data = {"sequence": space.present(sample)}
+    else:
+        data = {"array": sample.tolist()}
+    return json.dumps(data, ensure_ascii=False)
+
+
+def _lost_of_sequences(suffix: str, space: SequenceSpace) -> str | None:
+    if suffix == ".jsonl":
+        return None
+    if space.form != "characters":
+        if suffix in FASTA:
+            return "words"
+        unfit = r"\s|^$"
+    else:
+        unfit = r"[a-z\s>;]" if suffix in FASTA else r"[\r\n]" if suffix == ".txt" else r"\r"
+    return next((f"the token {t!r}" for t in space.tokens if re.search(unfit, str(t))), None)
+
+
+def _format_sequences(suffix: str, samples: Sequence[Any]) -> str:
+    texts = [each if isinstance(each, str) else " ".join(map(str, each)) for each in samples]
+    if suffix in FASTA:
+        return "".join(f">sample_{index}\n{text}\n" for index, text in enumerate(texts))
+    if suffix == ".txt":
+        return "".join(f"{text}\n" for text in texts)
+    return format_rows([[text] for text in ["sequence", *texts]], "," if suffix == ".csv" else "\t")

@@ -17,12 +17,12 @@ _UNDERFLOW = 1e-30
 class FieldProcess(nn.Module):
     """The diffusion of one field. Values are `(B, D)`, distributions `(B, D, S)`, times `(B,)`."""
 
-    _frequencies: Tensor
+    frequencies: Tensor
 
     def __init__(self, transition: Transition, frequencies: Tensor) -> None:
         super().__init__()
         self.transition = transition
-        self.register_buffer("_frequencies", frequencies, persistent=False)
+        self.register_buffer("frequencies", frequencies, persistent=False)
 
     def forward_law(self, x_0: Tensor, t: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         """`q(x_t | x_0)`."""
@@ -37,7 +37,7 @@ class FieldProcess(nn.Module):
 
         Unlike the stationary law, this keeps the bound finite under absorbing noise with `ᾱ_T > 0`.
         """
-        return self.renoise(self._frequencies.expand(len(last), 1, -1), last)
+        return self.renoise(self.frequencies.expand(len(last), 1, -1), last)
 
     def evidence(self, x_t: Tensor, t: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         """`q(x_t | x_0)` as a function of `x_0`."""
@@ -81,6 +81,7 @@ class D3PM(nn.Module):
     Args:
         schedule: Shared by all fields.
         transition: Builds a field's transition from the schedule and its class frequencies.
+        overrides: The same, for the fields that have a transition of their own.
         counts: How often each class of each field occurs in the data. A field with one class
             holds no information, and is left as it is.
     """
@@ -90,6 +91,7 @@ class D3PM(nn.Module):
         schedule: Schedule,
         transition: Callable[[Schedule, Tensor], Transition],
         counts: Mapping[str, Sequence[float]],
+        overrides: Mapping[str, Callable[[Schedule, Tensor], Transition]] | None = None,
     ) -> None:
         super().__init__()
         self.schedule = schedule
@@ -99,7 +101,8 @@ class D3PM(nn.Module):
             if len(seen) > 1:
                 weights = torch.tensor(seen if any(seen) else [1] * len(seen), dtype=torch.float64)
                 frequencies = weights / weights.sum()
-                self.fields[name] = FieldProcess(transition(schedule, frequencies), frequencies)
+                build = (overrides or {}).get(name, transition)
+                self.fields[name] = FieldProcess(build(schedule, frequencies), frequencies)
         self._registered = nn.ModuleList(self.fields.values())
 
     def noise(self, x_0: State, t: Tensor, generator: torch.Generator | None = None) -> State:

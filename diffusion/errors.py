@@ -1,6 +1,7 @@
 """The error that users are meant to read, and the checks that raise it."""
 
 import math
+from collections.abc import Sequence
 
 
 class InputError(ValueError):
@@ -29,3 +30,8 @@ def require_flag(key: str, value: object) -> None:
     """Refuse anything but a boolean: the string `no` would count as true."""
     if not isinstance(value, bool):
         raise InputError(f"{key} must be true or false, not {value!r}.")
+
+
+def abridge(items: Sequence[object], most: int = 20) -> str:
+    shown = ", ".join(map(str, items[:most]))
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

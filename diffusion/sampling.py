@@ -1,15 +1,37 @@
 """The reverse process."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import torch
+from torch import Tensor
 
 from .d3pm import D3PM, draw
 from .errors import InputError, require_flag, require_int, require_number
 from .state import Denoiser, State
+
+
+class Step(NamedTuple):
+    """A reverse step from `x_t` to time `s`, with the prediction that it was drawn under."""
+
+    s: int
+    t: int
+    x_t: State
+    log_clean: Mapping[str, Tensor]
+    generator: torch.Generator | None
+
+
+class Hook:
+    """May change each state of a trajectory, just after it is drawn."""
+
+    def start(self, state: State, generator: torch.Generator | None) -> State:
+        return state
+
+    def step(self, state: State, step: Step) -> State:
+        return state
 
 
 @dataclass(frozen=True)
@@ -73,19 +95,24 @@ class Sampler:
         denoiser: Denoiser,
         like: State,
         generator: torch.Generator | None = None,
+        hooks: Sequence[Hook] = (),
     ) -> Iterator[tuple[int, State]]:
         """Yield `(t, x_t)` from pure noise to a sample, with the masks of `like`."""
         times = self.times(d3pm.timesteps)
         state = d3pm.draw_prior(like, generator)
+        for hook in hooks:
+            state = hook.start(state, generator)
         yield times[0], state
         for now, then in pairwise(times):
             t, s = (torch.full((like.batch_size,), n, device=like.device) for n in (now, then))
-            values = {}
-            for name, log_clean in d3pm.predict(denoiser, state, t).items():
+            step, values = Step(then, now, state, d3pm.predict(denoiser, state, t), generator), {}
+            for name, log_clean in step.log_clean.items():
                 process, clean = d3pm.fields[name], log_clean.exp()
                 law = process.reverse(clean, state[name].values, s, t)
                 if self.renoise and self.window[0] <= now / d3pm.timesteps <= self.window[1]:
                     law = law.lerp(process.renoise(clean, s), self.renoise)
                 values[name] = law.argmax(-1) if self.argmax and then == 0 else draw(law, generator)
             state = state.with_values(values)
+            for hook in hooks:
+                state = hook.step(state, step)
             yield then, state

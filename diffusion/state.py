@@ -6,6 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+LABEL = "label"
+"""The field that conditions a model and is never noised: float codes `(B, 1)`, masked if unknown."""
+
 
 class Field(NamedTuple):
     """Class indices `values (B, D)`, and a boolean `mask (B, D)` that is false on padding."""

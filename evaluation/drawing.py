@@ -16,6 +16,7 @@ from matplotlib.lines import Line2D
 from PIL import Image
 from rdkit import Chem, rdBase
 
+from .base import Picture
 from .plots import literal, save
 
 _MASKED = "(masked)"
@@ -40,7 +41,9 @@ def graph_grid(
 ) -> Path:
     """Four graphs a row, each titled with its group, coloured by class."""
     panels = [
-        (f"{name} {i + 1}", g) for name, graphs in groups.items() for i, g in enumerate(graphs)
+        (f"{literal(name)} ({i + 1})", g)
+        for name, graphs in groups.items()
+        for i, g in enumerate(graphs)
     ]
     rows = math.ceil(len(panels) / 4)
     figure = Figure(figsize=(11, 2.7 * rows + 0.4), layout="constrained")
@@ -54,15 +57,31 @@ def graph_grid(
     return save(figure, path)
 
 
-def animate(frames: Sequence[tuple[int, nx.Graph]], positions: dict[Any, Any], path: Path) -> Path:
-    """A GIF of `(t, graph)` frames in one layout, which rests on the last."""
-    figure = Figure(figsize=(5.6, 4.2), dpi=90)
-    canvas, axes = FigureCanvasAgg(figure), figure.add_axes((0.01, 0.01, 0.98, 0.9))
-    palette, images = _Palette(graph for _, graph in frames), []
-    for t, graph in frames:
-        axes.clear()
+def emerging_graph(
+    frames: Sequence[tuple[int, nx.Graph]], positions: dict[Any, Any], folder: Path
+) -> Picture:
+    palette = _Palette(graph for _, graph in frames)
+
+    def paint(axes: Axes, t: int, graph: nx.Graph) -> None:
         _draw_graph(axes, graph, positions, palette, scale=2.5)
         axes.set_title(f"t = {t}    {graph.number_of_edges()} edges", family="monospace")
+
+    path = animate(frames, paint, (5.6, 4.2), folder / "reverse.gif")
+    return Picture(path, "The first sample, emerging from noise in a fixed layout.")
+
+
+def animate(
+    frames: Sequence[tuple[int, Any]],
+    paint: Callable[[Axes, int, Any], None],
+    inches: tuple[float, float],
+    path: Path,
+) -> Path:
+    """A GIF of `(t, sample)` frames, which rests on the last."""
+    figure, images = Figure(figsize=inches, dpi=90), []
+    canvas, axes = FigureCanvasAgg(figure), figure.add_axes((0.01, 0.01, 0.98, 0.89))
+    for t, sample in frames:
+        axes.clear()
+        paint(axes, t, sample)
         canvas.draw()
         image = Image.fromarray(np.array(canvas.buffer_rgba())).convert("RGB")
         images.append(image.quantize(48, Image.Quantize.FASTOCTREE))
@@ -71,10 +90,13 @@ def animate(frames: Sequence[tuple[int, nx.Graph]], positions: dict[Any, Any], p
     return path
 
 
-def molecule_grid(samples: Sequence[str | None], path: Path) -> Path:
+def molecule_grid(groups: Mapping[str, Sequence[str | None]], path: Path) -> Path:
     from rdkit.Chem.Draw import rdMolDraw2D
 
-    columns = min(len(samples), 4 if max(len(s or "") for s in samples) > 25 else 6)
+    names = [name for name, group in groups.items() for _ in group]
+    samples = [smiles for group in groups.values() for smiles in group]
+    wide = len(groups) > 1 or max(len(s or "") for s in samples) > 25
+    columns = min(len(samples), 4 if wide else 6)
     width, height = 1140 // max(columns, 4), 190
     canvas = rdMolDraw2D.MolDraw2DCairo(
         width * columns, height * math.ceil(len(samples) / columns), width, height
@@ -82,6 +104,7 @@ def molecule_grid(samples: Sequence[str | None], path: Path) -> Path:
     canvas.drawOptions().drawMolsSameScale = False
     canvas.drawOptions().padding = 0.1
     legends = [(s if len(s) < 30 else s[:27] + "...") if s else "invalid" for s in samples]
+    legends = [f"{name}   {text}".strip() for name, text in zip(names, legends, strict=True)]
     with rdBase.BlockLogs():
         canvas.DrawMolecules([Chem.MolFromSmiles(s or "*") for s in samples], legends=legends)
     canvas.FinishDrawing()

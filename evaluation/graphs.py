@@ -1,6 +1,6 @@
 """Scores for graphs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from ..diffusion.errors import InputError
 from . import drawing, plots
-from .base import Evaluation, Picture, mean_interval, shares
+from .base import Evaluation, Judge, Picture, mean_interval, property_judge, shares, thin
 from .isomorphism import GraphSet
 from .mmd import FOLD, MMD, SIGMAS, describe, ratio
 
@@ -19,9 +19,32 @@ _VALIDITY: dict[str, Callable[[nx.Graph], bool]] = {
     "planar": lambda graph: nx.is_connected(graph) and nx.is_planar(graph),
     "tree": nx.is_tree,
 }
+_PROPERTIES: dict[str, Judge] = {
+    "nodes": len,
+    "edges": nx.number_of_edges,
+    "density": nx.density,
+    "clustering": lambda graph: nx.average_clustering(nx.Graph(graph)),
+}
 
 
-class GraphSetEvaluation(Evaluation):
+class _GraphPictures(Evaluation):
+    def grid(self, groups: Mapping[str, Sequence[nx.Graph]], stem: Path) -> Path:
+        return drawing.graph_grid(groups, self._layout, stem.with_suffix(".png"))
+
+    def emerge(self, frames: Sequence[tuple[int, nx.Graph]], folder: Path) -> Picture:
+        return drawing.emerging_graph(frames, self._layout(frames[-1][1]), folder)
+
+    def judge(self, name: str, classes: Sequence[Any], codes: np.ndarray) -> Judge | None:
+        if not classes or not set(classes) <= set(_VALIDITY):
+            return property_judge(name, _PROPERTIES)
+        kinds = [kind for kind in ("tree", "planar") if kind in classes]  # a tree is planar too
+        return lambda graph: next((k for k in kinds if _VALIDITY[k](nx.Graph(graph))), None)
+
+    def _layout(self, graph: nx.Graph) -> dict[Any, Any]:
+        return drawing.layout(graph)
+
+
+class GraphSetEvaluation(_GraphPictures):
     """Valid, unique and novel shares, and MMDs. Without `train` there is no novelty or ratio."""
 
     def __init__(
@@ -33,7 +56,7 @@ class GraphSetEvaluation(Evaluation):
         if validity not in (None, *_VALIDITY):
             raise InputError(f"validity must be {', '.join(_VALIDITY)} or null, not {validity!r}.")
         self._validity = validity
-        self._reference = _thin(list(reference))
+        self._reference = thin(list(reference), _MAX_COMPARED)
         self._train = None if train is None else list(train)
 
     def score(self, samples: Sequence[nx.Graph]) -> dict[str, Any]:
@@ -54,7 +77,7 @@ class GraphSetEvaluation(Evaluation):
         folds = mmd.folds(describe(samples))
         figures = {f"mmd_{name}": [fold[name] for fold in folds] for name in SIGMAS}
         if self._train is not None:
-            baseline = mmd(describe(_thin(self._train)))
+            baseline = mmd(describe(thin(self._train, _MAX_COMPARED)))
             ratios = [ratio(fold, baseline) for fold in folds]
             figures["mmd_ratio"] = [value for value in ratios if value is not None]
         for name, values in figures.items():
@@ -72,13 +95,15 @@ class GraphSetEvaluation(Evaluation):
 
     def draw(self, samples: Sequence[nx.Graph], folder: Path) -> list[Picture]:
         name, real = (
-            ("training", _thin(self._train)) if self._train else ("reference", self._reference)
+            ("training", thin(self._train, _MAX_COMPARED))
+            if self._train
+            else ("reference", self._reference)
         )
         rows = {f"{name} graph": real[:4], "sample": samples[:8]}
         curves = {name: describe(real), "samples": describe(samples)}
         return [
             Picture(
-                drawing.graph_grid(rows, drawing.layout, folder / "samples.png"),
+                self.grid(rows, folder / "samples"),
                 f"The first {name} graphs and the first samples, none picked or repaired.",
             ),
             Picture(
@@ -88,7 +113,7 @@ class GraphSetEvaluation(Evaluation):
         ]
 
 
-class ExactMatch(Evaluation):
+class ExactMatch(_GraphPictures):
     """For data with fixed node identities: the share of samples that equal a reference graph in
     every pair and every class."""
 
@@ -101,18 +126,13 @@ class ExactMatch(Evaluation):
 
     def draw(self, samples: Sequence[nx.Graph], folder: Path) -> list[Picture]:
         rows = {"real graph": self._reference[:1], "sample": samples[:7]}
-        path = drawing.graph_grid(rows, self.layout, folder / "samples.png")
+        path = self.grid(rows, folder / "samples")
         return [Picture(path, "The real graph beside the first samples, all in its layout.")]
 
-    def layout(self, sample: nx.Graph) -> dict[Any, Any]:
+    def _layout(self, graph: nx.Graph) -> dict[Any, Any]:
         first = self._reference[0]
-        return drawing.layout(first if len(first) == len(sample) else sample)
+        return drawing.layout(first if len(first) == len(graph) else graph)
 
 
 def _shape(graph: nx.Graph) -> tuple[int, int]:
     return len(graph), graph.number_of_edges()
-
-
-def _thin(graphs: list[nx.Graph]) -> list[nx.Graph]:
-    kept = np.linspace(0, len(graphs) - 1, min(len(graphs), _MAX_COMPARED)).round()
-    return [graphs[int(index)] for index in kept]

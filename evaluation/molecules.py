@@ -2,7 +2,7 @@
 
 import importlib.util
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from rdkit.Chem import QED, Crippen, Descriptors, rdMolDescriptors
 
 from ..diffusion.errors import InputError, require_flag
 from . import drawing, plots
-from .base import Evaluation, Picture, shares
+from .base import Evaluation, Judge, Picture, property_judge, repeats, shares, thin
 
 # Properties and FCD are slow, so a larger reference set is thinned to this many, evenly.
 _MAX_REFERENCE = 10_000
@@ -35,24 +35,18 @@ class MoleculeEvaluation(Evaluation):
         if fcd and importlib.util.find_spec("fcd_torch") is None:
             raise InputError('FCD needs an extra. In a checkout, run: pip install ".[fcd]"')
         self._fcd = fcd
-        listed = list(reference)
-        kept = np.linspace(0, len(listed) - 1, min(len(listed), _MAX_REFERENCE)).round()
-        self._reference = [listed[int(index)] for index in kept]
+        self._reference = thin(list(reference), _MAX_REFERENCE)
         self._train = None if train is None else set(train)
 
     def score(self, samples: Sequence[str | None]) -> dict[str, Any]:
         from scipy.stats import wasserstein_distance
 
         valid = [smiles for smiles in samples if smiles]
-        first = {smiles: index for index, smiles in reversed(list(enumerate(valid)))}
         outcomes = {
             "valid": [bool(smiles) for smiles in samples],
             "valid_connected": [bool(smiles and "." not in smiles) for smiles in samples],
-            "unique": [first[smiles] == index for index, smiles in enumerate(valid)],
         }
-        if self._train is not None:
-            outcomes["novel"] = [smiles not in self._train for smiles in valid]
-        metrics = shares({**outcomes})
+        metrics = shares(outcomes | repeats(valid, self._train))
         if valid:
             for name, values in _properties(valid).items():
                 metrics[f"w1_{name}"] = float(wasserstein_distance(values, self._expected[name]))
@@ -64,7 +58,7 @@ class MoleculeEvaluation(Evaluation):
         values = {"reference": self._expected, "samples": _properties([s for s in samples if s])}
         return [
             Picture(
-                drawing.molecule_grid(samples[:24], folder / "samples.png"),
+                self.grid({"": samples[:24]}, folder / "samples"),
                 "The first samples, none picked or repaired.",
             ),
             Picture(
@@ -72,6 +66,16 @@ class MoleculeEvaluation(Evaluation):
                 "Properties of the valid samples and of the reference molecules.",
             ),
         ]
+
+    def grid(self, groups: Mapping[str, Sequence[str | None]], stem: Path) -> Path:
+        return drawing.molecule_grid(groups, stem.with_suffix(".png"))
+
+    def emerge(self, frames: Sequence[tuple[int, Any]], folder: Path) -> Picture:
+        return drawing.emerging_graph(frames, drawing.layout(frames[-1][1]), folder)
+
+    def judge(self, name: str, classes: Sequence[Any], codes: np.ndarray) -> Judge | None:
+        compute = property_judge(name, _PROPERTIES)
+        return compute and (lambda smiles: compute(Chem.MolFromSmiles(smiles)) if smiles else None)
 
     @cached_property
     def _expected(self) -> dict[str, list[float]]:

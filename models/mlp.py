@@ -7,10 +7,13 @@ from torch.nn import functional as F
 from ..datamodules.info import DataInfo
 from ..diffusion.errors import require_int
 from ..diffusion.state import State, Time
+from .label_embedding import LabelEmbedding
 
 
 class MLPDenoiser(nn.Module):
     """Sees all variables at once, each in its own place: it is not equivariant."""
+
+    reads_labels = True
 
     def __init__(self, info: DataInfo, hidden: int = 256) -> None:
         super().__init__()
@@ -25,6 +28,7 @@ class MLPDenoiser(nn.Module):
         self.heads = nn.ModuleDict(
             {name: nn.Linear(hidden, width * k) for name, (width, k) in self.shapes.items()}
         )
+        self.label = LabelEmbedding(info.labels, hidden)
 
     def forward(self, state: State, time: Time) -> dict[str, Tensor]:
         inputs = [time.fraction[:, None], time.alpha_bar[:, None]]
@@ -32,7 +36,7 @@ class MLPDenoiser(nn.Module):
             values, mask = state[name]
             rows = F.one_hot(values, k + 1) * mask[..., None]
             inputs.append(F.pad(rows, (0, 0, 0, width - values.shape[1])).flatten(1))
-        hidden = self.body(torch.cat(inputs, dim=1))
+        hidden = self.body[1:](self.body[0](torch.cat(inputs, dim=1)) + self.label(state))
         return {
             name: self.heads[name](hidden).unflatten(1, shape)[:, : state[name].values.shape[1]]
             for name, shape in self.shapes.items()

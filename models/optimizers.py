@@ -56,6 +56,15 @@ class Optimization:
 
         return optimizer, LambdaLR(optimizer, factor)
 
+    def reapply(self, scheduler: LambdaLR) -> None:
+        """A checkpoint brings the rates of its own run, which may have been shorter or different."""
+        scheduler.base_lrs = [self.lr] * len(scheduler.base_lrs)
+        for group, factor in zip(
+            scheduler.optimizer.param_groups, scheduler.lr_lambdas, strict=True
+        ):
+            group["lr"] = self.lr * factor(scheduler.last_epoch)
+            group["weight_decay"] = self.weight_decay
+
     def ema_decay(self, step: int) -> float:
         """Lower at first, so that the average soon forgets the random initial weights."""
         return min(self.ema, (1 + step) / (10 + step))

@@ -11,6 +11,8 @@ from ..datamodules.info import DataInfo
 from ..diffusion.errors import InputError, require_flag, require_int, require_number
 from ..diffusion.state import State, Time
 from .graph_features import NODE_FEATURES, PAIR_FEATURES, structural_features
+from .heads import frequency_head
+from .label_embedding import LabelEmbedding
 from .pair_layout import PairLayout, pair_layout
 
 
@@ -25,6 +27,7 @@ class PairDenoiser(nn.Module):
     """
 
     residual = True
+    reads_labels = True
 
     def __init__(
         self,
@@ -71,8 +74,11 @@ class PairDenoiser(nn.Module):
             )
             for index in range(blocks)
         )
-        self.edge_out = _head(pair_width, info.counts["edges"])
-        self.node_out = _head(node_width, info.counts["nodes"]) if self.node_classes > 1 else None
+        self.edge_out = frequency_head(pair_width, info.counts["edges"])
+        self.node_out = (
+            frequency_head(node_width, info.counts["nodes"]) if self.node_classes > 1 else None
+        )
+        self.label = LabelEmbedding(info.labels, node_width)
 
     def hidden_matrices(self) -> list[nn.Parameter]:
         return [weight for weight in self.blocks.parameters() if weight.ndim == 2]
@@ -86,7 +92,7 @@ class PairDenoiser(nn.Module):
         else:
             edges = edges * state["edges"].mask
         layout = pair_layout(batch, real.shape[1], self.directed, real.device)
-        pairs, nodes = self._embed(edges, atoms, real, time, layout)
+        pairs, nodes = self._embed(edges, atoms, real, time, self.label(state), layout)
         # 0 on padding, and elsewhere what keeps a sum over n paths of order 1.
         scale = (4 / real.sum(1, keepdim=True)).to(pairs.dtype) ** 0.25
         weights = (scale * (real[:, layout.source] & real[:, layout.target])).flatten()
@@ -101,7 +107,13 @@ class PairDenoiser(nn.Module):
         return logits
 
     def _embed(
-        self, edges: Tensor, atoms: Tensor, real: Tensor, time: Time, layout: PairLayout
+        self,
+        edges: Tensor,
+        atoms: Tensor,
+        real: Tensor,
+        time: Time,
+        label: Tensor,
+        layout: PairLayout,
     ) -> tuple[Tensor, Tensor]:
         dtype, sizes = self.pair_in.weight.dtype, real.sum(1)
         # Every edge class but "no edge", and then the mask of absorbing noise.
@@ -117,12 +129,15 @@ class PairDenoiser(nn.Module):
             degrees.clamp(max=8) / 2 + (degrees.clamp(min=8) / 8).log(),
         ]
         if self.features:
-            of_pairs, of_nodes = structural_features(kinds[:-1].sum(0), sizes, layout, self.leak)
+            with torch.autocast("cuda" if edges.is_cuda else "cpu", enabled=False):
+                present = kinds[:-1].sum(0)
+                of_pairs, of_nodes = structural_features(present, sizes, layout, self.leak)
             pair_inputs.append(of_pairs)
             node_inputs.append(of_nodes)
         clock = [1 - 2 * time.noise, (time.noise + 0.001).log() / 3, sizes.log() / 2 - 2]
         widths = [self.pair_in.out_features, self.node_in.out_features]
-        shifts = self.clock(torch.stack(clock, dim=1).to(dtype)).split(widths, dim=1)
+        condition = self.clock[0](torch.stack(clock, dim=1).to(dtype)) + label
+        shifts = self.clock[1:](condition).split(widths, dim=1)
         pairs, nodes = (
             (layer(torch.cat(inputs).flatten(1).T).unflatten(0, (len(real), -1)) + shift[:, None])
             for layer, inputs, shift in zip(
@@ -163,10 +178,10 @@ class _Block(nn.Module):
         both = x
         if layout.directed:
             both = torch.cat([x, x.unflatten(0, (-1, 2)).flip(1).flatten(0, 1)], dim=1)
-        hidden = hidden.addmm_(both, self.from_pair.weight.T)
+        hidden = _add_product(hidden, both, self.from_pair)
         if self.sides is not None:
             paths = layout.triangles(F.glu(_by_channel(self.sides, x), dim=0) * weights)
-            hidden = hidden.addmm_(paths.T, self.from_triangles.weight.T)
+            hidden = _add_product(hidden, paths.T, self.from_triangles)
         hidden = hidden.relu_()
         if self.node_mlp is not None:
             nodes = nodes + self.node_mlp(torch.cat([own, _norm(layout.collect(hidden))], dim=1))
@@ -177,15 +192,11 @@ def _norm(rows: Tensor) -> Tensor:
     return F.layer_norm(rows, rows.shape[-1:])
 
 
+def _add_product(total: Tensor, rows: Tensor, layer: nn.Linear) -> Tensor:
+    """`total += layer(rows)`. Autocast passes over operations in place, so this casts by itself."""
+    return total.addmm_(rows.to(total.dtype), layer.weight.T.to(total.dtype))
+
+
 def _by_channel(layer: nn.Linear, rows: Tensor) -> Tensor:
     """`layer(rows).T`, computed straight into that order."""
     return torch.addmm(layer.bias[:, None], layer.weight, rows.T)
-
-
-def _head(width: int, counts: list[int]) -> nn.Linear:
-    """Starts at the log class frequencies: the best prediction from one variable alone."""
-    head = nn.Linear(width, len(counts))
-    nn.init.zeros_(head.weight)
-    with torch.no_grad():
-        head.bias.copy_((torch.tensor(counts) + 1.0).log().log_softmax(0))
-    return head

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 from ..datamodules.info import DataInfo
 from ..diffusion.errors import InputError, require_int
 from ..diffusion.state import Field, State, Time
+from .label_embedding import LabelEmbedding
 
 _BIAS_GAIN = 30
 
@@ -20,6 +21,8 @@ class RecurrentDenoiser(nn.Module):
         hidden: The units of a layer, half of them in each direction.
         chunks: The steps along the longest field. A shorter field has fewer, but at least two.
     """
+
+    reads_labels = True
 
     def __init__(self, info: DataInfo, hidden: int = 128, layers: int = 2, chunks: int = 7) -> None:
         super().__init__()
@@ -35,10 +38,12 @@ class RecurrentDenoiser(nn.Module):
                 for name, classes in info.num_classes.items()
             }
         )
+        self.label = LabelEmbedding(info.labels, hidden)
 
     def forward(self, state: State, time: Time) -> dict[str, Tensor]:
         clock = torch.stack([time.fraction, time.alpha_bar], dim=1)
-        return {name: network(state[name], clock) for name, network in self.fields.items()}
+        label = self.label(state)
+        return {name: network(state[name], clock, label) for name, network in self.fields.items()}
 
 
 class _FieldNetwork(nn.Module):
@@ -56,7 +61,7 @@ class _FieldNetwork(nn.Module):
         self.write = nn.Parameter(torch.zeros(self.chunks, hidden, outputs))
         self.bias = nn.Parameter(torch.zeros(self.chunks, 1, outputs))
 
-    def forward(self, field: Field, clock: Tensor) -> Tensor:
+    def forward(self, field: Field, clock: Tensor, label: Tensor) -> Tensor:
         batch, width = field.values.shape
         # Centred, or what all states have in common would drown what tells them apart.
         rows = F.one_hot(field.values, self.classes + 1).to(clock.dtype)
@@ -65,8 +70,10 @@ class _FieldNetwork(nn.Module):
         ]
         rows = F.pad(rows, (0, 0, 0, self.chunks * self.length - width))
         chunks = rows.view(batch, self.chunks, -1).transpose(0, 1)
-        read = chunks @ self.read + self.clock(clock)
-        hidden, _ = self.lstm(read)
+        read = chunks @ self.read + self.clock(clock) + label
+        # In full precision: few CPUs have an LSTM in bfloat16.
+        with torch.autocast("cuda" if read.is_cuda else "cpu", enabled=False):
+            hidden, _ = self.lstm(read.to(self.read.dtype))
         # The bias learns fast. Else the LSTM saturates to stand in for it, and stops listening.
         logits = torch.baddbmm(self.bias, hidden, self.write, beta=_BIAS_GAIN)
         return logits.transpose(0, 1).reshape(batch, -1, self.classes)[:, :width]

@@ -1,7 +1,8 @@
 """The checkpoint format: tensors and plain data, with Lightning's keys and one of our own."""
 
-import io
+import copy
 import pickle
+import secrets
 import zipfile
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -13,17 +14,18 @@ import torch
 from omegaconf import OmegaConf
 
 from ..datamodules.dataset import Dataset
-from ..datamodules.files import replacing
+from ..datamodules.files import write_bytes
 from ..diffusion.errors import InputError
 
 FORMAT = 1
 KEY = "catdiff"
-_STORED = ("model", "schedule", "transition", "sampler", "batch", "data", "evaluation")
+_BUILT = ("model", "schedule", "transition", "sampler", "data", "evaluation", "loss", "optimizer")
+_STORED = (*_BUILT, "transitions", "batch", "seed", "guidance")
 
 
-def describe_run(config: Mapping[str, Any], dataset: Dataset) -> dict[str, Any]:
+def describe_run(config: Mapping[str, Any], dataset: Dataset, bfloat16: bool) -> dict[str, Any]:
     """What a checkpoint holds under `KEY`."""
-    stored = {key: dict(config[key]) for key in _STORED}
+    stored = {key: copy.deepcopy(config[key]) for key in _STORED}
     if isinstance(stored["data"].get("path"), str):
         stored["data"]["path"] = str(Path(stored["data"]["path"]).expanduser().absolute())
     return {
@@ -31,15 +33,13 @@ def describe_run(config: Mapping[str, Any], dataset: Dataset) -> dict[str, Any]:
         "config": stored,
         "info": dataset.info.to_plain(),
         "fingerprint": dataset.fingerprint,
+        "bfloat16": bfloat16,
+        "run_id": secrets.token_hex(6),
     }
 
 
 def write_checkpoint(checkpoint: Mapping[str, Any], path: Path) -> None:
-    # Through memory, since torch's error for a full disk names neither the cause nor the file.
-    buffer = io.BytesIO()
-    torch.save(checkpoint, buffer)
-    with replacing(path) as partial:
-        partial.write_bytes(buffer.getbuffer())
+    write_bytes(path, lambda file: torch.save(checkpoint, file))
 
 
 def read_checkpoint(path: Path, trust: bool = False) -> dict[str, Any]:
@@ -89,7 +89,7 @@ def _foreign_code(node: Any) -> Iterator[str]:
 def _own_targets() -> set[str]:
     """The targets that the packaged configs name. A prefix would also admit what they import."""
     conf = resources.files("catdiff.conf")
-    files = [file for key in _STORED if (conf / key).is_dir() for file in (conf / key).iterdir()]
+    files = [file for key in _BUILT for file in (conf / key).iterdir()]
     options: list[Any] = [
         OmegaConf.create(f.read_text("utf-8")) for f in files if f.name.endswith(".yaml")
     ]

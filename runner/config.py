@@ -1,30 +1,17 @@
 """Hydra's configs as plain data, for the commands and for `catdiff.fit`."""
 
 import copy
-import sys
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 from hydra import compose, initialize_config_module
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.hydra_config import HydraConfig
 from hydra.core.singleton import Singleton
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from ..diffusion.errors import InputError
-from .allocator import keep_freed_memory
-
-
-def run_command(command: Callable[[dict[str, Any], Path], Any], config: DictConfig) -> Any:
-    """Run a command in Hydra's output folder. Bad input ends it with one line and status 1."""
-    keep_freed_memory()
-    try:
-        return command(_plain(config), Path(HydraConfig.get().runtime.output_dir))
-    except InputError as error:
-        sys.exit(f"error: {error}")
 
 
 def compose_training(overrides: Sequence[str]) -> dict[str, Any]:
@@ -34,14 +21,14 @@ def compose_training(overrides: Sequence[str]) -> dict[str, Any]:
         Singleton.set_state(copy.deepcopy(state))
         GlobalHydra.instance().clear()
         with initialize_config_module("catdiff.conf", version_base="1.3"):
-            return _plain(compose("train", list(overrides)))
+            return plain(compose("train", list(overrides)))
     except HydraException as error:
         raise InputError(f"overrides: {error}") from None
     finally:
         Singleton.set_state(state)
 
 
-def _plain(config: DictConfig) -> Any:
+def plain(config: DictConfig) -> Any:
     try:
         return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     except OmegaConfBaseException as error:

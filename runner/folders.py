@@ -1,16 +1,16 @@
 """Keeps a run from overwriting an earlier one. Runs first, so it imports nothing heavy."""
 
-import sys
 import tempfile
 from pathlib import Path
-from typing import Any
-
-from hydra.experimental.callback import Callback
-from omegaconf import DictConfig
 
 from ..diffusion.errors import InputError
 
-_RESULTS = ("checkpoints", "metrics.json", "metrics.csv", "samples.jsonl", "figures", "report.html")
+_FINAL = ("metrics.json", "samples.jsonl", "figures", "report.html")
+_RESULTS = ("checkpoints", "metrics.csv", *_FINAL)
+
+
+def last_checkpoint(folder: Path) -> Path:
+    return folder / "checkpoints" / "last.ckpt"
 
 
 def require_writable_folder(folder: Path, key: str) -> None:
@@ -23,34 +23,27 @@ def require_writable_folder(folder: Path, key: str) -> None:
         ) from None
 
 
-def require_fresh(folder: Path, key: str = "output_dir") -> None:
+def require_fresh(folder: Path, key: str, results: tuple[str, ...] = _RESULTS) -> None:
     require_writable_folder(folder, key)
-    if any((folder / name).exists() for name in _RESULTS):
-        raise InputError(f"{folder} holds the results of an earlier run. Choose another {key}.")
+    if any((folder / name).exists() for name in results):
+        resume = ", or train on with ckpt=last" if last_checkpoint(folder).exists() else ""
+        raise InputError(
+            f"{folder} holds the results of an earlier run. Choose another {key}{resume}."
+        )
+
+
+def starting_checkpoint(folder: Path, ckpt: object, key: str = "output_dir") -> Path | None:
+    """What `ckpt=` names. A folder's results may be replaced only by the run that continues them."""
+    own = last_checkpoint(folder)
+    named = None if ckpt in (None, "last") else Path(str(ckpt)).expanduser()
+    if own.exists() and (ckpt == "last" or (named and named.resolve() == own.resolve())):
+        require_writable_folder(folder, key)
+        return own
+    require_fresh(folder, key, _FINAL if ckpt == "last" else _RESULTS)
+    return named
 
 
 def require_new_file(path: Path, overwrite: bool) -> None:
     require_writable_folder(path.parent, "out")
     if path.is_dir() or (path.exists() and overwrite is not True):
         raise InputError(f"{path} exists already. Choose another out, or pass overwrite=true.")
-
-
-class GuardFolder(Callback):
-    """Checks the output folder before Hydra writes its own files there.
-
-    It exits, since Hydra turns a callback's exceptions into warnings.
-    """
-
-    def on_run_start(self, config: DictConfig, **kwargs: Any) -> None:
-        self._check([Path(str(config.hydra.run.dir))], "hydra.run.dir")
-
-    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        folder = Path(str(config.hydra.sweep.dir))
-        self._check([folder, *filter(Path.is_dir, folder.glob("*"))], "hydra.sweep.dir")
-
-    def _check(self, folders: list[Path], key: str) -> None:
-        try:
-            for folder in folders:
-                require_fresh(folder, key)
-        except InputError as error:
-            sys.exit(f"error: {error}")

@@ -12,6 +12,7 @@ from ..datamodules.batching import Batching
 from ..datamodules.dataset import Dataset
 from ..diffusion.d3pm import D3PM
 from ..diffusion.errors import InputError
+from ..diffusion.losses import HybridLoss
 
 _PROBE_SIZE = 48
 # Weights, gradients, two moments, the average, and a checkpoint's copy of four of those.
@@ -40,7 +41,7 @@ def require_room_for_weights(build: Callable[[], nn.Module]) -> None:
 
 
 def require_room_for_batches(
-    d3pm: D3PM, denoiser: nn.Module, dataset: Dataset, batching: Batching
+    d3pm: D3PM, denoiser: nn.Module, loss: HybridLoss, dataset: Dataset, batching: Batching
 ) -> None:
     """Measures what one small example keeps for the backward pass, and scales that up."""
     space, size = dataset.space, int(dataset.examples.sizes.max())
@@ -53,7 +54,8 @@ def require_room_for_batches(
         return tensor.detach()
 
     with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
-        d3pm.predict(denoiser, space.blank([probe]), torch.ones(1, dtype=torch.long))
+        blank = space.blank([probe])
+        loss(d3pm, denoiser, blank, blank, torch.ones(1, dtype=torch.long))
     for weight in denoiser.parameters():
         kept.pop(weight.untyped_storage().data_ptr(), None)
     each = _HEADROOM * sum(kept.values()) / space.variables(probe)

@@ -1,32 +1,31 @@
-"""What follows training: samples, metrics, pictures and the report."""
+"""What follows sampling: scores, pictures and the report."""
 
-import csv
 import json
-from collections import defaultdict
+import math
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from omegaconf import OmegaConf
 
 from ..datamodules.dataset import Dataset
 from ..datamodules.files import write_text
-from ..datamodules.writers import write_samples
+from ..datamodules.writers import as_json, write_samples
 from ..diffusion.errors import InputError
 from ..diffusion.seeds import derive_seed
-from ..diffusion.state import State
-from ..evaluation import drawing, plots, report
+from ..evaluation import report
 from ..evaluation.base import Evaluation, Picture, mean_interval
+from ..evaluation.labels import label_results
 from .building import factory
-from .model import TrainedModel
+from .model import Drawn, TrainedModel
+from .run_pictures import loss_pictures, noise_pictures
+from .tracking import Tracker
 
 _FRAMES = 40
-_BOUND_EXAMPLES = 64
-_BOUND_TIMES = 16
-_MAX_DRAWN_CLASSES = 64
+_MAX_SHOWN_LABELS = 20
+_TABLE_ROWS = 100
 
 
 def build_evaluation(config: Mapping[str, Any], dataset: Dataset, split: str) -> Evaluation:
@@ -35,11 +34,37 @@ def build_evaluation(config: Mapping[str, Any], dataset: Dataset, split: str) ->
     return factory(config, "evaluation")(dataset.items(split), dataset.items("train"))
 
 
-def score_samples(
-    evaluation: Evaluation, samples: list[Any], dataset: Dataset, **protocol: Any
-) -> dict[str, Any]:
-    metrics = evaluation.score([dataset.space.scored(sample) for sample in samples])
-    return metrics | {"protocol": {"num_samples": len(samples), **protocol, **metrics["protocol"]}}
+def merged(*parts: Mapping[str, Any]) -> dict[str, Any]:
+    """Metrics from several sources, with one `intervals` and one `protocol`."""
+    metrics = {key: value for part in parts for key, value in part.items()}
+    for key in ("intervals", "protocol"):
+        metrics[key] = {k: v for part in parts for k, v in part.get(key, {}).items()}
+    return metrics
+
+
+def how_drawn(drawn: Drawn) -> dict[str, Any]:
+    return merged(drawn.request.describe(), {"protocol": {"sampler": asdict(drawn.sampler)}})
+
+
+def assess(
+    evaluation: Evaluation, drawn: Drawn, dataset: Dataset, figures: Path
+) -> tuple[dict[str, Any], list[Picture]]:
+    samples = list(map(dataset.space.scored, drawn.samples))
+    return evaluation.score(samples), evaluation.draw(samples, figures)
+
+
+def assess_labels(
+    evaluation: Evaluation, drawn: Drawn, dataset: Dataset, figures: Path
+) -> tuple[dict[str, Any], list[Picture]]:
+    """`evaluation` must have been built on all of `dataset`, not on one label's part."""
+    labels, codes = dataset.labels, dataset.split("train").labels
+    if labels is None or codes is None or drawn.request.labels is None:
+        return {}, []
+    samples = list(map(dataset.space.scored, drawn.samples))
+    judge = evaluation.judge(labels.name, labels.classes, codes)
+    return label_results(
+        evaluation, judge, labels.name, bool(labels.classes), drawn.request.labels, samples, figures
+    )
 
 
 def write_metrics(metrics: Mapping[str, Any], path: Path) -> None:
@@ -47,99 +72,82 @@ def write_metrics(metrics: Mapping[str, Any], path: Path) -> None:
     write_text(path, json.dumps(ordered, indent=2, allow_nan=False) + "\n")
 
 
-def write_results(
+def write_report(
+    title: str,
+    metrics: Mapping[str, Any],
+    pictures: list[Picture],
+    dataset: Dataset,
+    config: dict[str, Any],
+    folder: Path,
+) -> None:
+    write_metrics(metrics, folder / "metrics.json")
+    page = report.as_html(title, metrics, pictures, dataset.summary(), OmegaConf.to_yaml(config))
+    write_text(folder / "report.html", page)
+
+
+def finish_run(
     model: TrainedModel,
     dataset: Dataset,
     evaluation: Evaluation,
     config: dict[str, Any],
-    training: Mapping[str, Any],
+    training: dict[str, Any],
+    curves: str,
     folder: Path,
-) -> tuple[dict[str, Any], list[Picture]]:
-    figures = folder / "figures"
+    tracker: Tracker,
+) -> dict[str, Any]:
+    """All ranks sample, and then the first scores and writes."""
+    seed, count, sampler = config["seed"], config["num_samples"], model._sampler()
+    drawn = labelled = None
+    if count:
+        drawn = model._draw(model._request(count, seed), sampler, _FRAMES)
+        if dataset.labels:
+            shown = dataset.labels.typical()[: min(count, _MAX_SHOWN_LABELS)]
+            request = model._request(count, derive_seed(seed, "labels"), label=shown)
+            labelled = model._draw(request, sampler)
+    bound = _bound(model, dataset, config)
+    if model._team.rank:
+        return training
+
+    figures, space = folder / "figures", dataset.space
     figures.mkdir(exist_ok=True)
-    seed, split, space = config["seed"], config["split"], dataset.space
-    metrics: dict[str, Any] = {"intervals": {}, "protocol": {"split": split, "seed": seed}}
-    pictures = []
-    if config["num_samples"]:
-        sampler = model._sampler()
-        times = sampler.times(model._d3pm.timesteps)
-        shown = {times[round(i)] for i in np.linspace(0, len(times) - 1, _FRAMES)}
-        frames = []
-
-        def watch(t: int, state: State) -> None:
-            if t in shown:
-                frames.append((t, space.decode(state)[0]))
-
-        samples = model._draw(config["num_samples"], seed, None, sampler, watch)
-        write_samples(folder / "samples.jsonl", space, samples)
-        metrics = score_samples(
-            evaluation, samples, dataset, **metrics["protocol"], sampler=asdict(sampler)
-        )
-        pictures += evaluation.draw([space.scored(sample) for sample in samples], figures)
-        gif = drawing.animate(frames, evaluation.layout(samples[0]), figures / "reverse.gif")
-        pictures.append(Picture(gif, "The first sample, emerging from noise in a fixed layout."))
-    _add_bound(metrics, model, dataset, split, derive_seed(seed, "nll"))
-    metrics |= training
-    write_metrics(metrics, folder / "metrics.json")
-
-    pictures += _loss_pictures(folder / "metrics.csv", figures) + _noise_pictures(model, figures)
-    page = report.as_html(
-        config["name"], metrics, pictures, dataset.summary(), OmegaConf.to_yaml(config)
-    )
-    write_text(folder / "report.html", page)
-    return metrics, pictures
+    parts: list[Mapping[str, Any]] = [{"protocol": {"split": config["split"], "seed": seed}}]
+    pictures, table = [], []
+    if drawn:
+        write_samples(folder / "samples.jsonl", space, drawn.samples)
+        scores, pictures = assess(evaluation, drawn, dataset, figures)
+        pictures.append(evaluation.emerge(drawn.frames, figures))
+        parts += [how_drawn(drawn), scores]
+        for sample in drawn.samples[:_TABLE_ROWS]:
+            text = space.present(sample)
+            table.append(text if isinstance(text, str) else as_json(space, sample))
+    if labelled:
+        scores, more = assess_labels(evaluation, labelled, dataset, figures)
+        parts += [scores, {"protocol": {"label_guidance": config["guidance"]}}]
+        pictures += more
+    metrics = merged(*parts, bound, training)
+    pictures += loss_pictures(curves, figures) + noise_pictures(model._d3pm, space, figures)
+    write_report(config["name"], metrics, pictures, dataset, config, folder)
+    tracker.publish(metrics, pictures, table)
+    return metrics
 
 
-def _add_bound(
-    metrics: dict[str, Any], model: TrainedModel, dataset: Dataset, split: str, seed: int
-) -> None:
-    """The mean bound over the split. An unseen size or class has none, and is counted instead."""
-    examples = dataset.split(split)
+def _bound(model: TrainedModel, dataset: Dataset, config: Mapping[str, Any]) -> dict[str, Any]:
+    """The mean bound over the split, with no label. An unseen size or class has none."""
+    examples, most = replace(dataset.split(config["split"]), labels=None), config["nll"]["examples"]
     covered = np.flatnonzero(dataset.info.covers(examples))
-    metrics["protocol"]["nll_unseen_examples"] = len(examples) - len(covered)
+    protocol = {"nll_unseen_examples": len(examples) - len(covered)}
     if len(covered) == 0:
-        return
-    rows = np.random.default_rng(0).permutation(covered)[:_BOUND_EXAMPLES]
-    copies = _BOUND_EXAMPLES // len(rows)
-    bound = model._bound(examples.select(np.tile(rows, copies)), seed, _BOUND_TIMES)
+        return {"protocol": protocol}
+    rows = np.random.default_rng(0).permutation(covered)[:most]
+    copies, times = most // len(rows), config["nll"]["times"]
+    seed = derive_seed(config["seed"], "nll")
+    bound = model._bound(examples.select(np.tile(rows, copies)), seed, times)
     each = bound.total.view(copies, -1).mean(0) if len(rows) > 1 else bound.total
-    metrics["nll"] = float(each.mean())
-    metrics["intervals"]["nll"] = mean_interval(each.tolist())
-    metrics["nll_terms"] = {name: float(term.mean()) for name, term in bound._asdict().items()}
-    metrics["protocol"] |= {"nll_examples": len(rows), "nll_times": copies * _BOUND_TIMES}
-
-
-def _loss_pictures(log: Path, figures: Path) -> list[Picture]:
-    curves = defaultdict(list)
-    for row in csv.DictReader(log.read_text().splitlines() if log.exists() else []):
-        for name, value in row.items():
-            if value and "/" in name:
-                curves[name].append((int(row["step"]), float(value)))
-    if "val/loss" not in curves:
-        return []
-    caption = "The loss and its terms. Validation uses the averaged weights and fixed noise."
-    return [Picture(plots.losses(curves, figures / "loss.png"), caption)]
-
-
-def _noise_pictures(model: TrainedModel, figures: Path) -> list[Picture]:
-    schedule, last = model._d3pm.schedule, model._d3pm.timesteps
-    t = torch.arange(last + 1)
-    beta, alpha_bar = schedule.between(t[:-1], t[1:])[1], schedule.time(t).alpha_bar
-    path = plots.schedule(beta.numpy(), alpha_bar.numpy(), figures / "schedule.png")
-    pictures = [Picture(path, "The noise schedule.")]
-    t = torch.tensor([1, last / 10, last / 4, last / 2, last]).ceil().long().unique()
-    for name, process in model._d3pm.fields.items():
-        states = process.transition.num_states
-        if states <= _MAX_DRAWN_CLASSES:
-            identity = torch.eye(states).expand(len(t), -1, -1)
-            matrices = {
-                "one step": process.transition.push(identity, t - 1, t).numpy(),
-                "cumulative": process.renoise(identity, t).numpy(),
-            }
-            names = [*model._info.space.classes[name], "mask"][:states]
-            path = plots.transitions(
-                matrices, t.tolist(), names, figures / f"transitions_{name}.png"
-            )
-            caption = f"Transition matrices of the {name}, from the row's class to the column's."
-            pictures.append(Picture(path, caption))
-    return pictures
+    metrics: dict[str, Any] = {"nll": float(each.mean())}
+    if len(examples.fields) == 1:
+        metrics["bits_per_token"] = metrics["nll"] / examples.sizes[rows].mean() / math.log(2)
+    return metrics | {
+        "intervals": {"nll": mean_interval(each.tolist())},
+        "nll_terms": {name: float(term.mean()) for name, term in bound._asdict().items()},
+        "protocol": protocol | {"nll_examples": len(rows), "nll_times": copies * times},
+    }

@@ -4,3 +4,4 @@ project: catdiff
 entity: null
 name: null
 group: null
+log_model: false # also keep last.ckpt as an artifact

@@ -1,6 +1,9 @@
 # Arguments of lightning.Trainer. Others can be added with +trainer.NAME=VALUE.
 accelerator: cpu
 devices: 1
+num_nodes: 1
+strategy: auto # DDP on several devices
+precision: 32-true # bf16-mixed runs the network in bfloat16
 max_steps: null # setting either lifts the preset's length
 max_epochs: null
 gradient_clip_val: 1.0

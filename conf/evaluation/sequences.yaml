@@ -1,0 +1,1 @@
+_target_: catdiff.evaluation.sequences.SequenceEvaluation

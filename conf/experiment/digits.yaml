@@ -1,0 +1,12 @@
+# @package _global_
+defaults:
+  - arrays
+  - override /data: digits
+  - override /transition: gaussian
+  - _self_
+
+name: digits
+num_samples: 200
+guidance: 2.0
+preset_length:
+  max_steps: 2000

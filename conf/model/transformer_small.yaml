@@ -1,0 +1,6 @@
+defaults:
+  - transformer
+  - _self_
+
+blocks: 3
+width: 64

@@ -1,0 +1,5 @@
+defaults:
+  - ancestral
+  - _self_
+
+steps: 128

@@ -1,0 +1,156 @@
+"""A command as one of Hydra's jobs, alone or in a sweep. Runs first: it imports nothing heavy."""
+
+import gc
+import json
+import math
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.experimental.callback import Callback
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from ..diffusion.errors import InputError
+from .allocator import keep_freed_memory
+from .config import plain
+from .folders import last_checkpoint, require_fresh, require_writable_folder, starting_checkpoint
+from .ranks import is_first
+
+RECORD = "job.json"
+
+# The folder of the sweep that this process is running. Hydra gives it to callbacks alone, and calls
+# none of them once a launcher has failed.
+_sweep: list[Path] = []
+
+
+def launch(job: Callable[[], None]) -> None:
+    """Run a Hydra application, and summarise it if it was a sweep."""
+    _sweep.clear()
+    failure = None
+    try:
+        job()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        if _sweep:
+            from .sweeps import summarise
+
+            with _one_line_errors():
+                failure = summarise(_sweep.pop())
+    if failure:
+        sys.exit(f"error: {failure}")
+
+
+def run_command(name: str, config: DictConfig) -> Any:
+    """Run the command of that name in Hydra's output folder."""
+    keep_freed_memory()
+    hydra = HydraConfig.get()
+    folder = Path(hydra.runtime.output_dir)
+
+    def command(settings: dict[str, Any]) -> Any:
+        commands = import_module(".commands", __package__)  # late, so that --help is quick
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_, **__: print(f"warning: {text}", file=sys.stderr)
+            return getattr(commands, name)(settings, folder)
+
+    if hydra.mode != RunMode.MULTIRUN:
+        with _one_line_errors():
+            return command(plain(config))
+    objective = _run_in_sweep(command, config, folder, list(hydra.overrides.task))
+    gc.collect()
+    if objective is None and (direction := hydra.sweeper.get("direction")):
+        return -math.inf if str(direction).endswith("maximize") else math.inf
+    return objective
+
+
+def _run_in_sweep(
+    command: Callable[[dict[str, Any]], Any], config: DictConfig, folder: Path, overrides: list[str]
+) -> Any:
+    """Skip a job that has finished. A failure is recorded, and the sweep goes on."""
+    from ..datamodules.files import write_text
+
+    def record(status: str, **more: Any) -> None:
+        if is_first():
+            write_text(
+                folder / RECORD, json.dumps({"overrides": overrides, "status": status} | more)
+            )
+
+    earlier = json.loads((folder / RECORD).read_text()) if (folder / RECORD).exists() else None
+    if earlier and sorted(earlier["overrides"]) != sorted(overrides):
+        sys.exit(f"error: {folder} holds an earlier run of other settings: {earlier['overrides']}.")
+    if earlier and earlier["status"] == "finished":
+        print(f"Skipped, as finished: {folder}")
+        return earlier["objective"]
+    try:
+        record("unfinished")
+        objective = command(_for_sweep(plain(config), folder, overrides, bool(earlier)))
+        record("finished", objective=objective)
+        return objective
+    except Exception as error:
+        known = isinstance(error, InputError)
+        print(f"error: {error}" if known else traceback.format_exc(), file=sys.stderr)
+        record("failed", error=str(error) if known else repr(error))
+        return None
+
+
+def _for_sweep(
+    config: dict[str, Any], folder: Path, overrides: list[str], again: bool
+) -> dict[str, Any]:
+    if "trainer" not in config:
+        return config | {"overwrite": True} if again and not config["out"] else config
+    if config["ckpt"] is None or last_checkpoint(folder).exists():
+        config["ckpt"] = "last"
+    names = {"name": " ".join(overrides), "group": "/".join(folder.parent.parts[-2:])[-120:]}
+    for key, name in names.items():
+        if config["logger"].get(key, "") is None:
+            config["logger"][key] = name
+    return config
+
+
+@contextmanager
+def _one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        sys.exit(f"error: {error}")
+
+
+class GuardFolder(Callback):
+    """Checks the output folder before Hydra writes its own files there.
+
+    It exits, since Hydra turns a callback's exceptions into warnings.
+    """
+
+    def on_run_start(self, config: DictConfig, **kwargs: Any) -> None:
+        with _one_line_errors():
+            ckpt = config.ckpt if "trainer" in config else None
+            starting_checkpoint(Path(str(config.hydra.run.dir)), ckpt, "hydra.run.dir")
+
+    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        folder, key = Path(str(config.hydra.sweep.dir)).absolute(), "hydra.sweep.dir"
+        with _one_line_errors():
+            require_writable_folder(folder, key)
+            if not _is_same_sweep(folder / "multirun.yaml", config):
+                for each in (folder, *filter(Path.is_dir, folder.glob("*"))):
+                    if (each / RECORD).exists():
+                        raise InputError(
+                            f"{folder} holds an earlier run of another sweep. Repeat that "
+                            f"command to continue it, or choose another {key}."
+                        )
+                    require_fresh(each, key)
+        _sweep.append(folder)
+
+
+def _is_same_sweep(stored: Path, config: DictConfig) -> bool:
+    def identity(sweep: Any) -> list[str]:
+        # Where the jobs run may change.
+        return [each for each in sweep.hydra.overrides.task if not each.startswith("launcher=")]
+
+    return stored.exists() and identity(OmegaConf.load(stored)) == identity(config)
