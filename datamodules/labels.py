@@ -131,8 +131,9 @@ def _is_numeric(name: str, values: Sequence[Any], kind: str) -> bool:
     numbers = {value for value in values if type(value) in (int, float)}
     measured = len(numbers) > _MOST_WHOLE_CLASSES or any(number % 1 for number in numbers)
     if (measured or kind == "number") and (others := set(values) - numbers):
+        listed = abridge(sorted(map(repr, others)), 5)
         raise InputError(
-            f"data.label={name} has values that are not numbers: {abridge(sorted(map(repr, others)), 5)}. "
+            f"data.label={name} has values that are not numbers: {listed}. "
             "Correct or empty them, or set data.label_type=class."
         )
     return measured or kind == "number"

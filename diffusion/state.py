@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 LABEL = "label"
-"""The field that conditions a model and is never noised: float codes `(B, 1)`, masked if unknown."""
+"""A field that conditions a model, and is not noised: float codes `(B, 1)`, masked if absent."""
 
 
 class Field(NamedTuple):

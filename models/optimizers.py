@@ -57,7 +57,7 @@ class Optimization:
         return optimizer, LambdaLR(optimizer, factor)
 
     def reapply(self, scheduler: LambdaLR) -> None:
-        """A checkpoint brings the rates of its own run, which may have been shorter or different."""
+        """A checkpoint brings the rates of its own run, which may have been shorter."""
         scheduler.base_lrs = [self.lr] * len(scheduler.base_lrs)
         for group, factor in zip(
             scheduler.optimizer.param_groups, scheduler.lr_lambdas, strict=True

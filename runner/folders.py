@@ -33,7 +33,7 @@ def require_fresh(folder: Path, key: str, results: tuple[str, ...] = _RESULTS) -
 
 
 def starting_checkpoint(folder: Path, ckpt: object, key: str = "output_dir") -> Path | None:
-    """What `ckpt=` names. A folder's results may be replaced only by the run that continues them."""
+    """What `ckpt=` names. Only a run that continues a folder's results may replace them."""
     own = last_checkpoint(folder)
     named = None if ckpt in (None, "last") else Path(str(ckpt)).expanduser()
     if own.exists() and (ckpt == "last" or (named and named.resolve() == own.resolve())):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.experimental.callback import Callback
@@ -24,6 +24,7 @@ from .folders import last_checkpoint, require_fresh, require_writable_folder, st
 from .ranks import is_first
 
 RECORD = "job.json"
+_PLAN = "multirun.yaml"
 
 # The folder of the sweep that this process is running. Hydra gives it to callbacks alone, and calls
 # none of them once a launcher has failed.
@@ -83,7 +84,7 @@ def _run_in_sweep(
             )
 
     earlier = json.loads((folder / RECORD).read_text()) if (folder / RECORD).exists() else None
-    if earlier and sorted(earlier["overrides"]) != sorted(overrides):
+    if earlier and _identity(earlier["overrides"]) != _identity(overrides):
         sys.exit(f"error: {folder} holds an earlier run of other settings: {earlier['overrides']}.")
     if earlier and earlier["status"] == "finished":
         print(f"Skipped, as finished: {folder}")
@@ -107,7 +108,10 @@ def _for_sweep(
         return config | {"overwrite": True} if again and not config["out"] else config
     if config["ckpt"] is None or last_checkpoint(folder).exists():
         config["ckpt"] = "last"
-    names = {"name": " ".join(overrides), "group": "/".join(folder.parent.parts[-2:])[-120:]}
+    sweep = next((each for each in folder.parents if (each / _PLAN).exists()), folder.parent)
+    common = _overrides(OmegaConf.load(sweep / _PLAN)) if (sweep / _PLAN).exists() else []
+    varied = [each for each in overrides if each not in common]
+    names = {"name": " ".join(varied) or None, "group": "/".join(sweep.parts[-2:])[-120:]}
     for key, name in names.items():
         if config["logger"].get(key, "") is None:
             config["logger"][key] = name
@@ -137,7 +141,7 @@ class GuardFolder(Callback):
         folder, key = Path(str(config.hydra.sweep.dir)).absolute(), "hydra.sweep.dir"
         with _one_line_errors():
             require_writable_folder(folder, key)
-            if not _is_same_sweep(folder / "multirun.yaml", config):
+            if not _is_same_sweep(folder / _PLAN, config):
                 for each in (folder, *filter(Path.is_dir, folder.glob("*"))):
                     if (each / RECORD).exists():
                         raise InputError(
@@ -148,9 +152,17 @@ class GuardFolder(Callback):
         _sweep.append(folder)
 
 
-def _is_same_sweep(stored: Path, config: DictConfig) -> bool:
-    def identity(sweep: Any) -> list[str]:
-        # Where the jobs run may change.
-        return [each for each in sweep.hydra.overrides.task if not each.startswith("launcher=")]
+def _overrides(sweep: Any) -> list[str]:
+    """As typed, with nothing resolved."""
+    return cast(list[str], OmegaConf.to_container(sweep.hydra.overrides.task))
 
-    return stored.exists() and identity(OmegaConf.load(stored)) == identity(config)
+
+def _is_same_sweep(stored: Path, config: DictConfig) -> bool:
+    return stored.exists() and _identity(_overrides(OmegaConf.load(stored))) == _identity(
+        _overrides(config)
+    )
+
+
+def _identity(overrides: list[str]) -> list[str]:
+    """A sweep may be continued under another launcher."""
+    return [each for each in overrides if not each.startswith("launcher=")]

@@ -20,7 +20,10 @@ from ..diffusion.errors import InputError
 from .allocator import keep_freed_memory
 from .stops import Stopped, Stops
 
-_START = f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); import {__name__} as r; r._serve()"
+_START = f"""import pickle, sys
+sys.path[:] = pickle.load(sys.stdin.buffer)
+from {__name__} import _serve
+_serve()"""
 _GRACE_SECONDS = 20
 
 

@@ -130,7 +130,7 @@ def _pairs(space: GraphSpace, number: dict[Any, int], open_pairs: Any) -> list[i
         u, v = (names.get(str(node)) for node in pair)
         if u is None or v is None or u == v:
             raise InputError(
-                f"open_pairs: {pair!r} is not two nodes of given, which has {abridge(list(number))}."
+                f"open_pairs: {pair!r} is not two of given's nodes: {abridge(list(number))}."
             )
         pairs.append(space.pair_index(u, v))
     return pairs

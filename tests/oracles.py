@@ -2,15 +2,17 @@
 
 import itertools
 import math
+from functools import partial
 
 import numpy as np
 import torch
+from scipy.linalg import expm
 
-from catdiff.diffusion import schedules, transitions
+from catdiff.diffusion import rates, schedules, transitions
 from catdiff.diffusion.d3pm import D3PM
 from catdiff.diffusion.state import Field, State
 
-TRANSITIONS = ["uniform", "marginal", "absorbing"]
+TRANSITIONS = ["uniform", "marginal", "absorbing", "gaussian", "rates"]
 SCHEDULES = ["linear", "cosine", "polynomial"]
 
 
@@ -39,16 +41,36 @@ class Dense:
             )
             bar[-1] = 0
             built, betas = getattr(schedules, schedule)(timesteps), 1 - bar[1:] / bar[:-1]
-        self.d3pm = D3PM(built, getattr(transitions, transition), {"x": counts})
-        self.process = self.d3pm.fields["x"]
         self.marginal = np.array(counts) / sum(counts)
+        structured = transition in ("gaussian", "rates")
+        noise = (self._structured if structured else self._resampling)(transition, betas)
+        self.d3pm = D3PM(built, noise, {"x": counts})
+        self.process = self.d3pm.fields["x"]
+        self.S = len(self.steps[0])
+
+    def _structured(self, transition, betas):
+        """The rates are lopsided, so that a wrong transpose shows."""
+        i, j = np.indices((self.K, self.K))
+        if transition == "gaussian":
+            R = np.exp(-((i - j) ** 2) / (2 * 1.5**2))
+        else:
+            R = (1.0 + i) * (j == (i + 1) % self.K) + 0.3 * (j == i - 1) + 0.05
+        R -= np.diag(R.sum(1))
+        gap = np.sort(-np.linalg.eigvals(R).real)[1]
+        tau = -np.log(np.cumprod([1, *(1 - betas)]).clip(min=math.exp(-40))) / gap
+        self.steps = [expm(R * span) for span in np.diff(tau)]
+        if transition == "gaussian":
+            return partial(rates.gaussian, width=1.5)
+        return partial(rates.from_rates, rates=R.tolist())
+
+    def _resampling(self, transition, betas):
         m = {
             "uniform": np.full(self.K, 1 / self.K),
             "marginal": self.marginal,
             "absorbing": np.eye(self.K + 1)[-1],
         }[transition]
-        self.S = len(m)
-        self.steps = [(1 - b) * np.eye(self.S) + b * np.outer(np.ones(self.S), m) for b in betas]
+        self.steps = [(1 - b) * np.eye(len(m)) + b * np.outer(np.ones(len(m)), m) for b in betas]
+        return getattr(transitions, transition)
 
     def Q(self, s, t):
         product = np.eye(self.S)
@@ -141,5 +163,25 @@ def independent_denoiser(marginal, stationary, field="x"):
         x_t = state[field].values[..., None]
         kept = time.alpha_bar[:, None, None] * (x_t == torch.arange(len(marginal)))
         return {field: (marginal * (kept + time.noise[:, None, None] * stationary[x_t])).log()}
+
+    return denoiser
+
+
+def exact_denoiser(dense, laws, width):
+    """Bayes' rule by enumeration. `laws` are over all clean states: one for each label, then none."""
+    clean = np.array(list(itertools.product(range(dense.K), repeat=width)))
+    table = np.zeros((len(laws), dense.T + 1, dense.S**width, width, dense.K))
+    for t in range(1, dense.T + 1):
+        chances = np.array([joint(dense.Q(0, t)[x_0]) for x_0 in clean])
+        table[:, t] = np.einsum("lc,cs,cdk->lsdk", laws, chances, np.eye(dense.K)[clean])
+    table[table.sum(-1) == 0] = 1
+    table = torch.tensor(table / table.sum(-1, keepdims=True)).log()
+
+    def denoiser(state, time):
+        index = state["x"].values @ dense.S ** torch.arange(width).flip(0)
+        label = -1
+        if "label" in state:
+            label = state["label"].values.long().where(state["label"].mask, -1)[:, 0]
+        return {"x": table[label, (time.fraction * dense.T).round().long(), index]}
 
     return denoiser

@@ -1,36 +1,16 @@
 import json
-import struct
 
 import networkx as nx
 import pytest
 import torch
 from examples import QUIET, SMILES, TINY, random_graph
 from PIL import Image
+from runs import metrics_in, wandb_records
 
 from catdiff.datamodules.graph_sets import graph_dataset
 from catdiff.datamodules.writers import write_samples
 
 SHORT = [*QUIET, "trainer.max_steps=2", "model=mlp", "model.hidden=4", "num_samples=0"]
-
-
-def metrics_in(folder):
-    return json.loads((folder / "metrics.json").read_text())
-
-
-def wandb_records(folder):
-    """A `.wandb` file is a header and then LevelDB log blocks of protobuf records."""
-    from wandb.proto.wandb_internal_pb2 import Record
-
-    data, at, pending = next(folder.glob("wandb/offline-*/*.wandb")).read_bytes(), 7, b""
-    while at + 7 <= len(data):
-        if (left := 32768 - at % 32768) < 7:
-            at += left
-            continue
-        _, length, kind = struct.unpack_from("<IHB", data, at)
-        pending, at = pending + data[at + 7 : at + 7 + length], at + 7 + length
-        if kind in (1, 4):
-            yield Record.FromString(pending)
-            pending = b""
 
 
 def test_the_default_run_regenerates_the_karate_club(command, capsys, tmp_path):
@@ -145,7 +125,12 @@ def test_molecules_from_a_path(command, tmp_path):
         ("loss=ce loss.ce_weight=0", "both 0"),
         ("data.node_attr=age", "data.node_attr"),
         ("trainer.max_epochs=0", "trainer.max_epochs"),
-        ("trainer.devices=2", "trainer.devices"),
+        ("trainer.devices=0", "trainer.devices"),
+        ("trainer.precision=16-mixed", "trainer.precision"),
+        ("trainer.num_nodes=2", "srun or torchrun"),
+        ("objective=nll", "split=val"),
+        ("+transition@transitions.bonds=absorbing", "transitions.bonds"),
+        ("transition=rates", "transition.rates"),
         ("+model.depth=3", "depth"),
         ("+batch.depth=3", "depth"),
         ("batch.size=0", "batch.size"),
