@@ -1,4 +1,4 @@
-"""Discrete diffusion for graphs and molecules.
+"""Discrete diffusion for graphs, molecules, sequences and arrays.
 
 The names below are the Python API. They load on first use, so that the commands start quickly.
 """

@@ -17,6 +17,7 @@ def run_case(size: int, count: int) -> None:
     from catdiff.datamodules.synthetic import planar_graph
     from catdiff.runner.allocator import keep_freed_memory
     from catdiff.runner.config import compose_training
+    from catdiff.runner.model import load
     from catdiff.runner.training import train
 
     keep_freed_memory()
@@ -30,7 +31,8 @@ def run_case(size: int, count: int) -> None:
     batch = max(1, config["batch"]["max_variables"] // dataset.space.variables(size))
     config["trainer"]["max_steps"] = steps = 20 if size < 256 else 6
     with tempfile.TemporaryDirectory() as scratch:
-        model, metrics = train(config, dataset, Path(scratch), results=False)
+        metrics = train(config, dataset, Path(scratch), results=False)
+        model = load(Path(scratch, "checkpoints", "last.ckpt"))
     start = time.perf_counter()
     model.sample(2 * batch, steps=4)
     sampling = (time.perf_counter() - start) / (8 * batch)

@@ -19,19 +19,18 @@ from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 from torch_molecule.generator.defog.model import GraphTransformer
 
-from catdiff.datamodules.batching import Batching
 from catdiff.datamodules.module import DiffusionData
 from catdiff.diffusion.state import State
 from catdiff.models.lanes import lanes
 from catdiff.models.module import DiffusionModule
 from catdiff.runner.allocator import keep_freed_memory
-from catdiff.runner.building import build_d3pm, factory
+from catdiff.runner.building import build_batching, build_d3pm, factory
 from catdiff.runner.config import compose_training
 
 ROUNDS, STEPS, NODES = 5, 8, 64
 CPU = torch.device("cpu")
 config = compose_training(["experiment=planar"])
-dataset, batching = factory(config, "data")(), Batching(**config["batch"])
+dataset, batching = factory(config, "data")(), build_batching(config)
 d3pm = build_d3pm(config, dataset.info)
 
 

@@ -24,7 +24,7 @@ from .folders import last_checkpoint, require_fresh, require_writable_folder, st
 from .ranks import is_first
 
 RECORD = "job.json"
-_PLAN = "multirun.yaml"
+_PLAN = "sweep.json"  # Hydra's own multirun.yaml is not written by every sweeper
 
 # The folder of the sweep that this process is running. Hydra gives it to callbacks alone, and calls
 # none of them once a launcher has failed.
@@ -75,13 +75,9 @@ def _run_in_sweep(
     command: Callable[[dict[str, Any]], Any], config: DictConfig, folder: Path, overrides: list[str]
 ) -> Any:
     """Skip a job that has finished. A failure is recorded, and the sweep goes on."""
-    from ..datamodules.files import write_text
 
     def record(status: str, **more: Any) -> None:
-        if is_first():
-            write_text(
-                folder / RECORD, json.dumps({"overrides": overrides, "status": status} | more)
-            )
+        _write_json(folder / RECORD, {"overrides": overrides, "status": status} | more)
 
     earlier = json.loads((folder / RECORD).read_text()) if (folder / RECORD).exists() else None
     if earlier and _identity(earlier["overrides"]) != _identity(overrides):
@@ -109,7 +105,7 @@ def _for_sweep(
     if config["ckpt"] is None or last_checkpoint(folder).exists():
         config["ckpt"] = "last"
     sweep = next((each for each in folder.parents if (each / _PLAN).exists()), folder.parent)
-    common = _overrides(OmegaConf.load(sweep / _PLAN)) if (sweep / _PLAN).exists() else []
+    common = _planned(sweep) or []
     varied = [each for each in overrides if each not in common]
     names = {"name": " ".join(varied) or None, "group": "/".join(sweep.parts[-2:])[-120:]}
     for key, name in names.items():
@@ -139,9 +135,10 @@ class GuardFolder(Callback):
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         folder, key = Path(str(config.hydra.sweep.dir)).absolute(), "hydra.sweep.dir"
+        overrides = cast(list[str], OmegaConf.to_container(config.hydra.overrides.task))
         with _one_line_errors():
             require_writable_folder(folder, key)
-            if not _is_same_sweep(folder / _PLAN, config):
+            if (earlier := _planned(folder)) is None or _identity(earlier) != _identity(overrides):
                 for each in (folder, *filter(Path.is_dir, folder.glob("*"))):
                     if (each / RECORD).exists():
                         raise InputError(
@@ -149,18 +146,20 @@ class GuardFolder(Callback):
                             f"command to continue it, or choose another {key}."
                         )
                     require_fresh(each, key)
+            _write_json(folder / _PLAN, overrides)
         _sweep.append(folder)
 
 
-def _overrides(sweep: Any) -> list[str]:
-    """As typed, with nothing resolved."""
-    return cast(list[str], OmegaConf.to_container(sweep.hydra.overrides.task))
+def _write_json(path: Path, value: Any) -> None:
+    from ..datamodules.files import write_text
+
+    if is_first():
+        write_text(path, json.dumps(value))
 
 
-def _is_same_sweep(stored: Path, config: DictConfig) -> bool:
-    return stored.exists() and _identity(_overrides(OmegaConf.load(stored))) == _identity(
-        _overrides(config)
-    )
+def _planned(sweep: Path) -> list[str] | None:
+    """The overrides of the sweep that was started in this folder, as they were typed."""
+    return json.loads((sweep / _PLAN).read_text()) if (sweep / _PLAN).exists() else None
 
 
 def _identity(overrides: list[str]) -> list[str]:

@@ -168,7 +168,7 @@ def independent_denoiser(marginal, stationary, field="x"):
 
 
 def exact_denoiser(dense, laws, width):
-    """Bayes' rule by enumeration. `laws` are over all clean states: one for each label, then none."""
+    """Bayes' rule by enumeration. `laws`, over clean states, are one per label and then none."""
     clean = np.array(list(itertools.product(range(dense.K), repeat=width)))
     table = np.zeros((len(laws), dense.T + 1, dense.S**width, width, dense.K))
     for t in range(1, dense.T + 1):

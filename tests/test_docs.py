@@ -20,12 +20,19 @@ SHORT = [
 ]
 
 
-@pytest.mark.parametrize("page", ["graphs", "molecules", "api", "extending"])
+@pytest.fixture(autouse=True)
+def short_fits(monkeypatch):
+    def short(data, overrides, fit=catdiff.fit, **more):
+        return fit(data, overrides=overrides + SHORT, **more)
+
+    monkeypatch.setattr(catdiff, "fit", short)
+
+
+@pytest.mark.parametrize(
+    "page", ["graphs", "molecules", "sequences", "steering", "api", "extending"]
+)
 def test_snippets_run(page, command, tmp_path, monkeypatch):
-    fit, names = catdiff.fit, {}
-    monkeypatch.setattr(
-        catdiff, "fit", lambda data, overrides: fit(data, overrides=overrides + SHORT)
-    )
+    names = {}
     monkeypatch.syspath_prepend(tmp_path)
     text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
     snippets = re.findall(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", text, re.S | re.M)
@@ -47,11 +54,8 @@ def test_snippets_run(page, command, tmp_path, monkeypatch):
                     assert (tmp_path / out).stat().st_size
 
 
-def test_the_readmes_python_runs(monkeypatch):
-    fit, names = catdiff.fit, {}
-    monkeypatch.setattr(
-        catdiff, "fit", lambda data, overrides: fit(data, overrides=overrides + SHORT)
-    )
+def test_the_readmes_python_runs():
+    names = {}
     exec(
         re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[0], names
     )

@@ -85,7 +85,7 @@ def test_a_column_stays_with_its_molecules(tmp_path, text):
 
 
 def test_labels_of_a_list_pass_over_what_is_left_out():
-    model = catdiff.fit(["CCO", "nonsense", "CCCCN"], labels="x y z".split(), overrides=TINY)
+    model = catdiff.fit(["CCO", "nonsense", "CCCCN"], labels=["x", "y", "z"], overrides=TINY)
     assert model._info.labels.classes == ["x", "z"]
     assert model._info.labels.sizes == [{3: 1}, {5: 1}]
 

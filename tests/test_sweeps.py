@@ -91,15 +91,19 @@ def test_a_failed_job_is_marked_and_a_second_start_finishes_the_sweep(
 def test_optuna_finds_a_known_optimum_past_failed_trials(command, tmp_path, monkeypatch):
     def bowl(config, dataset, folder):
         assert config["split"] == "val"
+        trials.append(folder)
         if config["optimizer"]["lr"] > 0.7:
             raise commands.InputError("diverged")
         return {"val_loss": (config["optimizer"]["lr"] - 0.3) ** 2}
 
+    trials = []
     monkeypatch.setattr(training, "train", bowl)
     monkeypatch.setattr(commands, "factory", lambda *_: dict)
     search = ["search=optuna", "optimizer.lr=interval(0.001,1)", "hydra.sweeper.n_trials=20"]
-    with pytest.raises(SystemExit, match="of 20 jobs did not finish"):
-        command("train", "-m", *search, "hydra.sweep.dir=s")
+    for _ in range(2):
+        with pytest.raises(SystemExit, match="of 20 jobs did not finish"):
+            command("train", "-m", *search, "hydra.sweep.dir=s")
+    assert len(trials) == 20 + sum(int(row["failed"]) for row in summary_of(tmp_path / "s"))
     best = OmegaConf.load(tmp_path / "s" / "optimization_results.yaml").best_params
     assert best["optimizer.lr"] == pytest.approx(0.3, abs=0.03)
 
