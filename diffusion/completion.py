@@ -13,10 +13,12 @@ _UNLIKELY = -1e4
 
 
 class Completion(Hook):
-    """Steps the first variables of each field with the prediction cut down to the allowed classes.
+    """Holds the first variables of each field to their allowed classes.
 
-    A variable with one allowed class so follows its true posterior, and ends at that class. The
-    other variables see it only through its noise, so the result approximates the conditional law.
+    From the first step on, a variable with one allowed class is shown to the network clean. Under
+    absorbing noise that is exact conditioning. Under other noise the network trusts it only as far
+    as it trusts any value at that time. A variable with several allowed classes is stepped with the
+    prediction cut down to them.
 
     Args:
         allowed: For each field, `(D, K)` booleans for its first D variables.
@@ -40,7 +42,9 @@ class Completion(Hook):
 
         def law(name: str, process: FieldProcess, allowed: Tensor) -> Tensor:
             clean = _restrict(step.log_clean[name][:, : len(allowed)], allowed)
-            return process.reverse(clean, step.x_t[name].values[:, : len(allowed)], s, t)
+            law = process.reverse(clean, step.x_t[name].values[:, : len(allowed)], s, t)
+            held = process.renoise(clean, torch.zeros_like(s))
+            return held.where(allowed.sum(-1, keepdim=True) == 1, law)
 
         return self._redraw(state, law, step.generator)
 

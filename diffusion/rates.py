@@ -19,7 +19,8 @@ MAX_CLASSES = 256
 _TERMS = 32  # of the series for at most one expected jump; the next is below 1e-35
 _BASE = 32
 _LEAST_LOG_SIGNAL = -40.0  # stands for ᾱ = 0
-# A rarer move counts as impossible: the reverse step divides by its chance, in float32.
+# A rarer move from the clean state counts as impossible:
+# the reverse step divides by its chance, in float32.
 _NEGLIGIBLE = 1e-30
 
 
@@ -66,7 +67,7 @@ class _Rates(Transition):
         columns = one_hot(x_t, self.num_states, torch.float64)
         for factor in self._factors(s, t):
             columns = columns @ factor.mT
-        return columns.where(columns > _NEGLIGIBLE, 0).to(dtype)
+        return columns.where(columns > _NEGLIGIBLE * (s == 0)[:, None, None], 0).to(dtype)
 
     def _factors(self, s: Tensor, t: Tensor) -> Iterator[Tensor]:
         """Matrices `(B, K, K)` that commute, and whose product is `Q(s→t)`."""

@@ -42,8 +42,8 @@ class Checkpoints(Callback):
         self._folder, self._interval, self._stops = folder, interval, stops
         self._best_path = self.last.with_name("best.ckpt")
         self._best = math.inf
-        self._step = -1
-        self._between_steps = False
+        self._due = False
+        self._gaps = {False: 0.0, True: 0.0}  # between two checks, by whether an epoch ends there
         self._saved_at = self._checked_at = self._counted_at = time.monotonic()
 
     def state_dict(self) -> dict[str, Any]:
@@ -69,9 +69,6 @@ class Checkpoints(Callback):
         self, trainer: Trainer, module: LightningModule, checkpoint: dict[str, Any]
     ) -> None:
         checkpoint[KEY] = self.run
-        # Lightning counts a logged step only after the hooks that save, and would lose one.
-        loop = checkpoint["loops"]["fit_loop"]["epoch_loop.state_dict"]
-        loop["_batches_that_stepped"] = trainer.global_step
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         starts = self.team.gather((trainer.global_step, self.run["fingerprint"]))
@@ -82,50 +79,49 @@ class Checkpoints(Callback):
             )
         self._stops.listen()  # Lightning has just put in its own handlers, which save nothing
         self._stops.deferred = True
-        self._step = trainer.global_step
         self._saved_at = self._checked_at = self._counted_at = time.monotonic()
 
+    def on_train_batch_start(
+        self, trainer: Trainer, module: LightningModule, batch: Any, index: int
+    ) -> None:
+        """Here the last step's logging and validation are over, so a save loses neither."""
+        if index % trainer.accumulate_grad_batches:  # accumulated gradients are not saved
+            return
+        clock = time.monotonic()
+        self._gaps[index == 0], self._checked_at = clock - self._checked_at, clock
+        late = clock + self._gaps[trainer.is_last_batch] - self._saved_at >= self._interval
+        signal, due = self.team.highest(self._stops.number, late or self._due)
+        if signal or (due and trainer.global_step):
+            self._save(trainer)
+        self._stop(signal)
+
     def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
-        self._between_steps, self._step = trainer.global_step != self._step, trainer.global_step
         # Asked to stop, Lightning validates once more; at max_steps mid-epoch it would not.
         if trainer.global_step == trainer.max_steps:
             trainer.should_stop = True
-        elif not (trainer.is_last_batch and trainer.current_epoch + 1 == trainer.max_epochs):
-            self._save_if_due(trainer)
 
     def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
         if trainer.sanity_checking:
             return
-        first, self.val_loss = self.val_loss is None, float(trainer.callback_metrics["val/loss"])
+        self._due |= self.val_loss is None
+        self.val_loss = float(trainer.callback_metrics["val/loss"])
         if not math.isfinite(self.val_loss):
             raise _diverged(trainer)
         if self.val_loss < self._best:
             self._best = self.val_loss
             trainer.save_checkpoint(self._best_path, weights_only=False)
-        self._save_if_due(trainer, first)
 
     def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
         self._save(trainer)
         self._stops.deferred = False
         self._stop(*self.team.highest(self._stops.number))
 
-    def _save_if_due(self, trainer: Trainer, now: bool = False) -> None:
-        if not self._between_steps:  # accumulated gradients are not saved
-            return
-        clock = time.monotonic()
-        # Due if it would be overdue after another step as long as the last.
-        late = 2 * clock - self._checked_at - self._saved_at >= self._interval
-        self._checked_at = clock
-        signal, due = self.team.highest(self._stops.number, late or now)
-        if signal or due:
-            self._save(trainer)
-        self._stop(signal)
-
     def _save(self, trainer: Trainer) -> None:
         if not all(weight.isfinite().all() for weight in trainer.lightning_module.parameters()):
             raise _diverged(trainer)
         trainer.save_checkpoint(self.last, weights_only=False)
         self._saved_at = self._checked_at = time.monotonic()
+        self._due = False
         if trainer.is_global_zero:
             write_text(self._folder / "metrics.csv", self.curves.text())
 

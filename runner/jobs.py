@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
@@ -105,8 +106,9 @@ def _for_sweep(
     if config["ckpt"] is None or last_checkpoint(folder).exists():
         config["ckpt"] = "last"
     sweep = next((each for each in folder.parents if (each / _PLAN).exists()), folder.parent)
-    common = _planned(sweep) or []
-    varied = [each for each in overrides if each not in common]
+    planned = OverridesParser.create().parse_overrides(_planned(sweep) or [])
+    common = {each.get_key_element() for each in planned if not each.is_sweep_override()}
+    varied = [each for each in overrides if each.partition("=")[0] not in common]
     names = {"name": " ".join(varied) or None, "group": "/".join(sweep.parts[-2:])[-120:]}
     for key, name in names.items():
         if config["logger"].get(key, "") is None:

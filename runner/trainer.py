@@ -24,6 +24,7 @@ from lightning.pytorch.strategies import DDPStrategy
 from ..diffusion.errors import InputError, require_int
 from .callbacks import AtomicIO
 from .hardware import Hardware
+from .position import Position
 from .ranks import in_slurm_step
 
 
@@ -55,7 +56,7 @@ def build_trainer(
             **settings,
             default_root_dir=folder,
             logger=logger,
-            callbacks=[callback, *bars],
+            callbacks=[Position(), callback, *bars],
             plugins=[AtomicIO(), _environment(several)],
             enable_checkpointing=False,
             use_distributed_sampler=False,

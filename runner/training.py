@@ -20,7 +20,7 @@ from ..steering.request import MAX_SAMPLES
 from . import ranks
 from .building import build_batching, build_d3pm, factory, with_rates_read
 from .callbacks import Checkpoints
-from .checkpoint import KEY, describe_run, read_checkpoint, write_checkpoint
+from .checkpoint import KEY, describe_run, read_checkpoint
 from .folders import starting_checkpoint
 from .hardware import Hardware
 from .memory import require_room_for_batches, require_room_for_weights
@@ -109,15 +109,12 @@ def _train(
                 )
                 data = DiffusionData(dataset, batching, seed, lambda: module.batches_seen)
                 trainer.fit(module, data, ckpt_path=start, weights_only=True)
-            if first and start and not checkpoints.last.exists():  # nothing was left to train
-                write_checkpoint(earlier, checkpoints.last)
             metrics = {"val_loss": checkpoints.val_loss, "train_seconds": checkpoints.seconds}
             if evaluation is None:
                 tracker.publish(metrics)
                 return metrics
             last = read_checkpoint(checkpoints.last, trust=True) if first else None
             last = checkpoints.team.gather(last)[0]
-            last[KEY] = run  # today's sampler settings, even if nothing was left to train
             model = TrainedModel(last, device, checkpoints.team)
             curves = checkpoints.curves.text()
             return finish_run(model, dataset, evaluation, config, metrics, curves, folder, tracker)

@@ -136,8 +136,9 @@ def test_molecules_are_valid_and_keep_their_scaffold(molecules, scaffold):
             assert "connected" not in names or len(Chem.GetMolFrags(mol)) == 1
             assert "max_degree:3" not in names or max(a.GetDegree() for a in mol.GetAtoms()) <= 3
             Chem.Kekulize(mol, clearAromaticFlags=True)
-            pattern = (scaffold or "*").replace("=", "=,-")  # an aromatic ring may rekekulise
-            assert mol.HasSubstructMatch(Chem.MolFromSmarts(pattern))
+            # An aromatic ring may rekekulise, and a bond to a metal may be dative.
+            pattern = scaffold.replace("=", "=,-").replace("*", "*~") if scaffold else "*"
+            assert mol.HasSubstructMatch(Chem.MolFromSmarts(pattern)), smiles
 
 
 def test_open_pairs_give_link_prediction(plain):

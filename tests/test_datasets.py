@@ -1,7 +1,6 @@
 import networkx as nx
 import numpy as np
 import pytest
-import torch
 from examples import random_graph
 
 from catdiff.datamodules import synthetic
@@ -11,6 +10,7 @@ from catdiff.datamodules.graph_sets import graph_dataset
 from catdiff.datamodules.info import DataInfo
 from catdiff.datamodules.karate import karate_club
 from catdiff.datamodules.module import DiffusionData
+from catdiff.steering.request import Request
 
 
 def test_karate_club_is_networkxs():
@@ -63,12 +63,12 @@ def test_batches_keep_to_the_budget_and_hold_little_padding():
     assert sum(padded) < 1.05 * variables.sum()
 
 
-def test_batch_order_depends_on_the_seed_and_the_epoch_alone():
+def test_batch_order_depends_on_the_seed_and_the_position_alone():
     dataset = graph_dataset([random_graph(5 + seed % 3, seed) for seed in range(30)])
 
     def epoch(seed, number):
-        loader = DiffusionData(dataset, Batching(size=4), seed).train_dataloader()
-        loader.sampler.set_epoch(number)
+        data = DiffusionData(dataset, Batching(size=4), seed, lambda: number * len(loader))
+        loader = data.train_dataloader()
         batches = [batch["edges"].values.tolist() for batch in loader]
         assert (len(batches), sum(map(len, batches))) == (len(loader), 24)
         return batches
@@ -80,7 +80,5 @@ def test_batch_order_depends_on_the_seed_and_the_epoch_alone():
 def test_sizes_follow_the_training_set():
     info = graph_dataset([nx.path_graph(n) for n in (3, 3, 3, 8)]).info
     assert DataInfo.from_plain(info.to_plain()) == info
-    assert (info.draw_sizes(4000, torch.Generator().manual_seed(0)) == 8).mean() == pytest.approx(
-        0.25, abs=0.03
-    )
+    assert (Request(info, 4000, 0, 8).sizes == 8).mean() == pytest.approx(0.25, abs=0.03)
     assert info.size_nll(np.array([8])).item() == pytest.approx(np.log(4))

@@ -52,7 +52,7 @@ def test_labels_are_dropped_at_the_stated_rate():
 
 
 @pytest.mark.parametrize(
-    ("transition", "distance"), [("uniform", 0.0), ("marginal", 0.0), ("absorbing", 0.0)]
+    ("transition", "distance"), [("uniform", 0.20), ("marginal", 0.17), ("absorbing", 0.0)]
 )
 def test_completion_is_as_far_from_the_conditional_as_the_docs_say(transition, distance):
     """Three bits that like to agree, of which the first is given as its rarer value."""
@@ -66,7 +66,7 @@ def test_completion_is_as_far_from_the_conditional_as_the_docs_say(transition, d
     found = found[bits @ dense.S ** np.arange(3)[::-1]] / (2 * COUNT)
     assert found[4:].sum() == pytest.approx(1)
     truth, ignoring = law[4:] / law[4:].sum(), law[:4] + law[4:]
-    assert np.abs(ignoring - truth).sum() / 2 == pytest.approx(0.0, abs=0.005)
+    assert np.abs(ignoring - truth).sum() / 2 == pytest.approx(0.45, abs=0.005)
     assert np.abs(found[4:] - truth).sum() / 2 == pytest.approx(distance, abs=0.012)
 
 

@@ -23,10 +23,10 @@ def labels_of(dataset):
 
 @pytest.mark.parametrize("network", ["pair", "mlp", "rnn"])
 def test_one_model_samples_with_and_without_the_label(network):
-    data = [nx.complete_graph(5), nx.empty_graph(5), nx.empty_graph(3), nx.empty_graph(5)]
-    overrides = [*QUIET, f"model={network}", "trainer.max_steps=60", "batch.shards=1"]
+    data = [nx.complete_graph(5), nx.empty_graph(5), nx.empty_graph(3), nx.empty_graph(3)]
+    overrides = [*QUIET, f"model={network}", "trainer.max_steps=100", "batch.shards=1"]
     overrides += ["schedule=cosine", "loss=ce", "sampler.steps=20", "batch.epoch_size=4096"]
-    overrides += ["model.blocks=1"] * (network == "pair")
+    overrides += ["loss.label_dropout=0.3"] + ["model.blocks=1"] * (network == "pair")
     model = catdiff.fit(data, labels=["full", "bare", "bare", None], overrides=overrides)
     full, bare, free = (model.sample(60, seed=0, label=label) for label in ("full", "bare", None))
     assert np.mean([graph.size() for graph in full]) > 9

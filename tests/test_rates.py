@@ -50,7 +50,7 @@ def test_far_classes_give_no_nan_at_the_limit(noise):
     assert logits.grad.isfinite().all()
     clean = d3pm.predict(lambda *_: {"x": logits}, x_t, t)["x"].exp()
     law = d3pm.fields["x"].reverse(clean, x_t["x"].values, t // 2, t)
-    assert torch.allclose(law.sum(-1), torch.ones(()), atol=0.02)
+    assert torch.allclose(law.sum(-1), torch.ones(()), atol=1e-4)
     bound = variational_bound(d3pm, lambda *_: {"x": logits}, x_0, num_times=4, generator=generator)
     assert bound.total.isfinite().all() and bound.prior.abs().max() < 1e-6
 
