@@ -1,6 +1,7 @@
 """What a model knows of its examples' labels."""
 
 import math
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -105,7 +106,10 @@ class Labels:
             return f"Label {self.name}: a number from {low:.4g} to {high:.4g} in training."
         counts = (sum(sizes.values()) for sizes in self.sizes)
         listed = [f"{name} ({n:,})" for name, n in zip(self.classes, counts, strict=True)]
-        return f"Label {self.name}: the classes {abridge(listed)} in training."
+        looks = Counter(map(_look, self.classes))
+        alike = [repr(name) for name in self.classes if looks[_look(name)] > 1]
+        doubt = f" These look alike, and are kept apart: {abridge(alike)}." if alike else ""
+        return f"Label {self.name}: the classes {abridge(listed)} in training.{doubt}"
 
     def _bin(self, numbers: Any) -> Any:
         """Each bin's upper end is a training label, so that no bin that can be reached is empty."""
@@ -121,6 +125,10 @@ def plain_label(value: Any, where: str) -> Any:
     if type(value) not in (str, int, float, bool) or value in (math.inf, -math.inf):
         raise InputError(f"{where} must be one class or one finite number, not {value!r}.")
     return None if value == "" else value
+
+
+def _look(name: Any) -> str:
+    return unicodedata.normalize("NFKC", str(name)).casefold().strip(" .")
 
 
 def _is_numeric(name: str, values: Sequence[Any], kind: str) -> bool:

@@ -62,7 +62,8 @@ class ArrayEvaluation(Evaluation):
             for name, group in groups.items()
             for start in range(0, min(len(group), most), _COLUMNS)
         ]
-        figure = Figure(figsize=(11, 0.65 * len(rows) + 0.1), layout="constrained")
+        figure = Figure(figsize=(11, 0.6 * len(rows) + 0.1))
+        figure.subplots_adjust(left=0.12, right=0.995, bottom=0.01, top=0.99, hspace=0.1)
         for axes, (name, arrays) in zip(
             figure.subplots(len(rows), squeeze=False)[:, 0], rows, strict=True
         ):

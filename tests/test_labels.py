@@ -10,6 +10,7 @@ from torch_geometric.data import Data
 
 import catdiff
 from catdiff.datamodules.graph_source import graphs
+from catdiff.datamodules.labels import Labels
 from catdiff.datamodules.molecule_source import molecules
 from catdiff.datamodules.sequence_source import sequences
 
@@ -157,3 +158,10 @@ def test_a_checkpoint_with_no_entry_for_labels_loads(tmp_path):
     model.save(tmp_path / "model.ckpt")
     loaded = catdiff.load(tmp_path / "model.ckpt")
     assert nx.utils.graphs_equal(*(each.sample(seed=0)[0] for each in (model, loaded)))
+
+
+def test_classes_that_differ_only_in_spelling_are_pointed_out():
+    names = ["ring", "Ring.", "caf\u00e9", "cafe\u0301", "tree"]
+    summary = Labels.of("kind", names, np.ones(5, int), "auto").summary()
+    alike = summary.partition("look alike")[2]
+    assert [repr(name) in alike for name in names] == [True] * 4 + [False]

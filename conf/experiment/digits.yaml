@@ -8,5 +8,7 @@ defaults:
 name: digits
 num_samples: 200
 guidance: 2.0
+loss:
+  label_dropout: 0.3
 preset_length:
-  max_steps: 2000
+  max_steps: 3000
