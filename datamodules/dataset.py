@@ -68,7 +68,7 @@ class Dataset:
         """A split's examples, or all of them, as they are modelled: for scoring."""
         rows = self.rows[name] if name else np.arange(len(self.examples))
         if self.originals is not None:
-            yield from (self.originals[row] for row in rows)
+            yield from (self.originals[row] for row in rows.tolist())
             return
         decoded: dict[int, Any] = {}
         for part in group(self.space.variables(self.examples.sizes[rows]), 1 << 20, len(rows)):

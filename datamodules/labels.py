@@ -98,7 +98,8 @@ class Labels:
             return self.classes
         numbers = np.quantile(self.quantiles, [0.1, 0.3, 0.5, 0.7, 0.9])
         digits = 2 - math.floor(math.log10(self.std))
-        return np.unique(numbers.round(digits).clip(*self.quantiles[:: len(self.sizes)])).tolist()
+        rounded = numbers.round(digits).clip(self.quantiles[0], self.quantiles[-1])
+        return np.unique(rounded).tolist()
 
     def summary(self) -> str:
         if not self.classes:

@@ -48,7 +48,8 @@ class _Rates(Transition):
 
         identity = torch.eye(len(rates), dtype=torch.float64)
         self.register_buffer("_series", _powers(identity + rates, _TERMS), persistent=False)
-        unit, tables = self._within_a_jump(jumps.new_ones(1))[0], []
+        unit = self._within_a_jump(jumps.new_ones(1))[0]
+        tables: list[Tensor] = []
         while _BASE ** len(tables) <= max(jumps[-1], 1):
             tables.append(_powers(unit, _BASE))
             unit = tables[-1][-1] @ unit

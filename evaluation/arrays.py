@@ -101,8 +101,8 @@ class ArrayEvaluation(Evaluation):
     def _show(self, axes: Axes, image: np.ndarray) -> None:
         """A cell that absorbing noise still masks lies above the range, and is blue."""
         colours = colormaps["gray_r"].with_extremes(over="#9ecae1", bad="white")
-        aspect = "equal" if len(image) > 1 else "auto"
-        axes.imshow(image, colours, vmin=self._range[0], vmax=self._range[1], aspect=aspect)
+        axes.imshow(image, colours, vmin=self._range[0], vmax=self._range[1])
+        axes.set_aspect("equal" if len(image) > 1 else "auto")
         axes.set(xticks=[], yticks=[], frame_on=False)
 
 

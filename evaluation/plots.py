@@ -163,7 +163,8 @@ def agreement(pairs: Sequence[tuple[float, float]], name: str, path: Path) -> Pa
     figure = Figure(figsize=(5.5, 4.5), layout="constrained")
     axes = figure.subplots()
     if pairs:
-        axes.scatter(*np.array(pairs).T, s=12, alpha=0.4, linewidths=0)
+        requested, obtained = np.array(pairs).T
+        axes.scatter(requested, obtained, s=12, alpha=0.4, linewidths=0)
         axes.axline((pairs[0][0], pairs[0][0]), slope=1, color="grey", lw=1)
     axes.set(xlabel=f"{literal(name)} requested", ylabel="obtained")
     return save(figure, path)

@@ -111,7 +111,8 @@ def finish_run(
     figures, space = folder / "figures", dataset.space
     figures.mkdir(exist_ok=True)
     parts: list[Mapping[str, Any]] = [{"protocol": {"split": config["split"], "seed": seed}}]
-    pictures, table = [], []
+    pictures: list[Picture] = []
+    table = []
     if drawn:
         write_samples(folder / "samples.jsonl", space, drawn.samples)
         scores, pictures = assess(evaluation, drawn, dataset, figures)

@@ -110,7 +110,7 @@ class Projector:
             return options(pair) if self.constraints.valences is None else sorted(options(pair))
 
         edges = np.zeros(len(order), dtype=np.int64)
-        for pair in np.flatnonzero(~allowed["edges"][:, 0]):
+        for pair in np.flatnonzero(~allowed["edges"][:, 0]).tolist():
             edges[pair] = thrifty(pair)[0]
         draft = Draft(self._space, self.constraints, nodes, edges)
         if self.constraints.broken_by(draft.graph):

@@ -57,8 +57,8 @@ def start(*arguments, launcher=(), **environment):
     )
 
 
-def wait_for(condition, seconds=180):
+def wait_for(condition, seconds=180, pause=0.01):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.01)
+        time.sleep(pause)

@@ -8,12 +8,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from runs import assert_same_run, checkpoint_in, start, wait_for
+import runs
+from runs import assert_same_run, checkpoint_in, start
 
 pytestmark = pytest.mark.skipif(
     os.environ.get("CATDIFF_TEST_SLURM") != "1", reason="set CATDIFF_TEST_SLURM=1 to submit jobs"
 )
 RUN = ["trainer.max_epochs=40", "model.hidden=16", "num_samples=0", "logger=csv"]
+
+
+def wait_for(condition):
+    runs.wait_for(condition, seconds=900, pause=1)
 
 
 def slurm(*command):
@@ -30,7 +35,7 @@ def interrupt_twice(job, folder, warning):
     for restarts, command in enumerate(
         [("scancel", f"--signal={warning}"), ("scontrol", "requeue")]
     ):
-        wait_for(lambda: last.exists() and checkpoint_in(folder)["global_step"] > steps[-1], 600)
+        wait_for(lambda: last.exists() and checkpoint_in(folder)["global_step"] > steps[-1])
         slurm(*command, job)
         wait_for(
             lambda n=restarts: (
@@ -38,9 +43,9 @@ def interrupt_twice(job, folder, warning):
             )
         )
         steps.append(checkpoint_in(folder)["global_step"])
-        slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
     assert 0 < steps[1] < steps[2] < 480
-    wait_for(lambda: state(job, "State") == "COMPLETED", 600)
+    wait_for(lambda: state(job, "State") in ("COMPLETED", "FAILED"))
+    assert state(job, "State") == "COMPLETED"
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +67,7 @@ def test_sbatch(whole, tmp_path):
 def test_submitit(whole, tmp_path):
     options = ["launcher=slurm", "hydra.launcher.cpus_per_task=1", "hydra.launcher.timeout_min=20"]
     process = start("-m", *RUN, "checkpoint_seconds=1", *options, f"hydra.sweep.dir={tmp_path}")
-    wait_for(lambda: list(tmp_path.glob(".submitit/*/*_log.out")), 600)
+    wait_for(lambda: list(tmp_path.glob(".submitit/*/*_log.out")))
     interrupt_twice(
         next(tmp_path.glob(".submitit/*/*_log.out")).parent.name, tmp_path / "0", "USR2"
     )
