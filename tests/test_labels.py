@@ -25,14 +25,15 @@ def labels_of(dataset):
 @pytest.mark.parametrize("network", ["pair", "mlp", "rnn"])
 def test_one_model_samples_with_and_without_the_label(network):
     data = [nx.complete_graph(5), nx.empty_graph(5), nx.empty_graph(3), nx.empty_graph(3)]
-    overrides = [*QUIET, f"model={network}", "trainer.max_steps=100", "batch.shards=1"]
+    overrides = [*QUIET, f"model={network}", "trainer.max_steps=200", "batch.shards=1"]
     overrides += ["schedule=cosine", "loss=ce", "sampler.steps=20", "batch.epoch_size=4096"]
     overrides += ["loss.label_dropout=0.3"] + ["model.blocks=1"] * (network == "pair")
     model = catdiff.fit(data, labels=["full", "bare", "bare", None], overrides=overrides)
     full, bare, free = (model.sample(60, seed=0, label=label) for label in ("full", "bare", None))
     assert np.mean([graph.size() for graph in full]) > 9
     assert np.mean([graph.size() for graph in bare]) < 1
-    assert 1 < np.mean([graph.size() for graph in free]) < 7
+    edges = [graph.size() for graph in free if len(graph) == 5]
+    assert min(edges.count(0), edges.count(10)) > len(edges) / 10  # in the data, half of each
     assert set(map(len, full)) == {5} and set(map(len, bare)) == {3, 5}
     unguided = model.sample(60, seed=0, label="full", guidance=0)
     assert all(map(nx.utils.graphs_equal, unguided, free))
