@@ -2,6 +2,7 @@
 defaults:
   - graphs
   - override /data: planar
+  - override /loss: ce_lowest_noise
   - override /sampler: planar
   - override /evaluation: planar
   - _self_
@@ -10,4 +11,4 @@ name: Planar
 batch:
   size: 8
 preset_length:
-  max_steps: 7000
+  max_steps: 10000
