@@ -6,5 +6,5 @@ steps: 256
 spacing: 1.2
 window: [0.32, 0.57]
 focus: 0.8
-renoise: 0.18
+renoise: 0.1
 argmax: true
