@@ -13,4 +13,4 @@ batch:
   epoch_size: 512
   val_size: 32
 preset_length:
-  max_steps: 1700
+  max_steps: 6000

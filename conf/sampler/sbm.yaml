@@ -3,5 +3,7 @@ defaults:
   - ancestral
   - _self_
 
-steps: 48
+steps: 128
 spacing: 0.5
+window: [0.5, 1.0]
+renoise: 0.1
