@@ -187,8 +187,9 @@ def spreads(
         axes.set_title(name, fontsize=10)
         axes.locator_params("x", nbins=4)
         axes.grid(axis="y", alpha=0.3)
+        axes.tick_params("y", labelsize=8)
     for axes in panels[len(figures) :]:
         axes.set_axis_off()
-    panels[0].set_yticks(range(len(labels)), [literal(label, 48) for label in labels], size=8)
+    panels[0].set_yticks(range(len(labels)), [literal(label, 48) for label in labels])
     panels[0].set_ylim(len(labels) - 0.5, -0.5)
     return save(figure, path)
