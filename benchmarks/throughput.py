@@ -27,11 +27,12 @@ from catdiff.runner.allocator import keep_freed_memory
 from catdiff.runner.building import build_batching, build_d3pm, factory
 from catdiff.runner.config import compose_training
 
-ROUNDS, STEPS, NODES = 5, 8, 64
+ROUNDS, STEPS, NODES = 11, 8, 64
 CPU = torch.device("cpu")
 config = compose_training(["experiment=planar"])
 dataset, batching = factory(config, "data")(), build_batching(config)
 d3pm = build_d3pm(config, dataset.info)
+PER_LANE = batching.max_variables // batching.shards // dataset.space.variables(NODES)
 
 
 class NoNetwork(nn.Module):
@@ -73,14 +74,32 @@ def our_training(network: nn.Module, update: bool = True) -> Callable[[], float]
     return timed
 
 
-def our_sampling(network: nn.Module) -> float:
+def trajectories(network: nn.Module) -> list[float]:
+    """The seconds that each lane takes for its batch."""
     sampler = factory(config, "sampler")(steps=2 * STEPS)
-    each = batching.max_variables // batching.shards // dataset.space.variables(NODES)
-    likes = [dataset.space.blank([NODES] * each)] * batching.shards
-    with lanes(batching.shards, CPU) as run:
+
+    def timed(like: State) -> float:
         start = time.perf_counter()
-        list(run(lambda like: list(sampler.trajectory(d3pm, network, like)), likes))
-        return (time.perf_counter() - start) / (2 * STEPS * each * batching.shards)
+        list(sampler.trajectory(d3pm, network, like))
+        return time.perf_counter() - start
+
+    with lanes(batching.shards, CPU) as run:
+        return list(run(timed, [dataset.space.blank([NODES] * PER_LANE)] * batching.shards))
+
+
+def our_sampling(network: nn.Module) -> float:
+    return max(trajectories(network)) / (2 * STEPS * PER_LANE * batching.shards)
+
+
+def share_outside(network: nn.Module) -> float:
+    """The share of whole sampling steps that passes outside the network."""
+    marks: list[float] = []
+    with (
+        network.register_forward_pre_hook(lambda *_: marks.append(-time.perf_counter())),
+        network.register_forward_hook(lambda *_: marks.append(time.perf_counter())),
+    ):
+        whole = sum(trajectories(network))
+    return 1 - sum(marks) / whole
 
 
 def defog_pass(network: nn.Module, learn: bool, shards: int) -> float:
@@ -132,6 +151,7 @@ def main() -> None:
         ("training", "rest"): our_training(NoNetwork(), update=False),
         ("sampling", "ours"): partial(our_sampling, ours),
         ("sampling", "rest"): partial(our_sampling, NoNetwork()),
+        ("sampling", "outside"): partial(share_outside, ours),
         ("machine", "peak"): matrix_product,
     }
     for stage in ("training", "sampling"):
@@ -147,7 +167,7 @@ def main() -> None:
     for name, network in (("ours", ours), ("DeFoG", defog)):
         print(f"{name}: {sum(w.numel() for w in network.parameters()) / 1e6:.2f} M parameters")
     print(f"matrix-product peak: {1e-9 / median['machine', 'peak']:.0f} GFLOP/s")
-    print("| | DeFoG, ms | ours, ms | speed-up | share of peak | data and diffusion |")
+    print("| | DeFoG, ms | ours, ms | speed-up | share of peak | with no network |")
     print("|---|---|---|---|---|---|")
     for stage in ("training", "sampling"):
         own, theirs = median[stage, "ours"], min(median[stage, f"defog{n}"] for n in (1, 2))
@@ -156,6 +176,7 @@ def main() -> None:
             f"| {stage} | {1e3 * theirs:.0f} | {1e3 * own:.1f} | {theirs / own:.1f}× | {peak:.0%} "
             f"| {median[stage, 'rest'] / own:.1%} |"
         )
+    print(f"outside the network, in whole sampling steps: {median['sampling', 'outside']:.1%}")
 
 
 main()

@@ -111,7 +111,8 @@ class Sampler:
                 law = process.reverse(clean, state[name].values, s, t)
                 if self.renoise and self.window[0] <= now / d3pm.timesteps <= self.window[1]:
                     law = law.lerp(process.renoise(clean, s), self.renoise)
-                values[name] = law.argmax(-1) if self.argmax and then == 0 else draw(law, generator)
+                likeliest = self.argmax and then == 0  # by max: argmax is slow on strided rows
+                values[name] = law.max(-1).indices if likeliest else draw(law, generator)
             state = state.with_values(values)
             for hook in hooks:
                 state = hook.step(state, step)

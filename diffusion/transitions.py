@@ -7,6 +7,8 @@ from torch import Tensor, nn
 
 from .schedules import Schedule
 
+_VECTOR = 16  # floats in the widest CPU register
+
 
 class Transition(nn.Module, ABC):
     """The two operations from which `D3PM` derives everything else. `s` and `t` are `(B,)`."""
@@ -72,10 +74,15 @@ def absorbing(schedule: Schedule, frequencies: Tensor) -> Transition:
 
 def one_hot(values: Tensor, width: int, dtype: torch.dtype = torch.float32) -> Tensor:
     """Rows `(B, D, width)`, stored so that arithmetic on them is fast."""
-    rows = torch.zeros(*values.shape, width, dtype=dtype, device=values.device)
-    return arrange(rows).scatter_(-1, values[..., None], 1)
+    if width >= _VECTOR:
+        rows = torch.zeros(*values.shape, width, dtype=dtype, device=values.device)
+        return rows.scatter_(-1, values[..., None], 1)
+    # A comparison within one dtype is vectorised, and a scatter is not.
+    classes = torch.arange(width, dtype=dtype, device=values.device)[:, None]
+    columns = classes.new_empty(len(values), width, values.shape[1])
+    return torch.eq(values.to(dtype)[:, None], classes, out=columns).mT
 
 
 def arrange(rows: Tensor) -> Tensor:
     """The same `(B, D, K)` tensor, stored class by class if K is too short to vectorise over."""
-    return rows.mT.contiguous().mT if rows.shape[-1] < 16 else rows
+    return rows.mT.contiguous().mT if rows.shape[-1] < _VECTOR else rows
