@@ -23,7 +23,8 @@ with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         exec(code, names)
 for picture, groups in PICTURES.items():
     figure = Figure(figsize=(10, 1.6), layout="constrained")
-    for part, (name, given) in zip(figure.subfigures(1, 2), groups.items(), strict=True):
+    parts = figure.subfigures(1, 2, squeeze=False)[0]
+    for part, (name, given) in zip(parts, groups.items(), strict=True):
         part.suptitle(name, family="monospace", size=10)
         for axes, graph in zip(part.subplots(1, 4), names[name], strict=True):
             colours = ["tab:orange" if node < given else "tab:blue" for node in graph]
