@@ -149,11 +149,12 @@ def test_shards_give_the_weights_of_the_whole_batch(graphs):
 def test_the_recurrent_network_uses_its_input():
     """One graph proves little: a network that ignored its input would mix these two."""
     common, rare = (nx.gnm_random_graph(34, 78, seed) for seed in (0, 1))
-    overrides = [*QUIET, "data=graphs", "trainer.check_val_every_n_epoch=20"]
+    # Longer than the preset, which is sized for one graph and leaves the two shares to chance.
+    length = ["trainer.max_epochs=60", "trainer.check_val_every_n_epoch=20"]
+    overrides = [*QUIET, "data=graphs", *length]
     model = catdiff.fit([common] * 3 + [rare], experiment="karate", overrides=overrides)
     samples = model.sample(200, seed=0)
     found = [sum(nx.utils.graphs_equal(g, real) for g in samples) for real in (common, rare)]
-    print(found)
     assert sum(found) >= 180
     assert found[1] >= 20
 
